@@ -1,0 +1,20 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/paths.hpp"
+
+namespace git_sandbox {
+
+/// An exclusive lock that the kernel releases however its holder ends, so it also tells who is alive.
+class FileLock {
+public:
+    static FileLock wait_for(const fs::path& path);
+    static std::optional<FileLock> try_take(const fs::path& path);
+
+private:
+    explicit FileLock(Fd file) : file_(std::move(file)) {}
+
+    Fd file_;
+};
+
+} // namespace git_sandbox

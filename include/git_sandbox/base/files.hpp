@@ -1,0 +1,56 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/paths.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <functional>
+
+namespace git_sandbox {
+
+/// What tells that a file is unchanged without reading it. Unlike mtime, no program can set ctime.
+struct FileIdentity {
+    std::uint64_t inode = 0;
+    std::uint64_t size = 0;
+    std::int64_t ctime_ns = 0;
+
+    static FileIdentity of(const struct stat& status);
+    bool operator==(const FileIdentity&) const = default;
+    /// False where the file could change again, after `clock_ns`, and keep its ctime.
+    bool settled_before(std::int64_t clock_ns) const;
+};
+
+/// All zero for a missing file.
+FileIdentity identity_of(const fs::path& path);
+/// The time that the file system would give to a change in this folder now.
+std::int64_t file_clock_ns(const fs::path& folder);
+
+Fd open_file(const fs::path& path, int flags, mode_t mode = 0600);
+/// Opens a relative path with no symlink in any component. On failure the result is empty and errno is set.
+Fd open_beneath(int folder, const std::string& path, int flags);
+/// The same for reading, where only a regular file will do: a FIFO would block.
+Fd open_regular_beneath(int folder, const std::string& path);
+struct stat status_of(int fd);
+/// The names in a folder, without "." and "..".
+Strings list_folder(int folder);
+
+/// Fills the buffer unless the file ends first. Returns the bytes read.
+std::size_t read_up_to(int fd, char* buffer, std::size_t size);
+void read_blocks(int fd, const std::function<void(std::string_view)>& take);
+std::string read_all(int fd);
+/// Nothing for a missing file. Any other failure throws.
+std::optional<std::string> read_file(const fs::path& path);
+void write_all(int fd, std::string_view bytes);
+/// Makes the folders above, and replaces the file in one step.
+void write_file(const fs::path& path, std::string_view bytes, mode_t mode = 0600);
+void append_line(const fs::path& path, std::string_view line);
+/// Shares the blocks where the file system has reflinks.
+void copy_contents(int from, int to);
+
+/// Removes a tree of any depth and any modes, following no symlink. A missing one is no error.
+void remove_tree_at(int folder, const std::string& name);
+void remove_tree(const fs::path& path);
+
+} // namespace git_sandbox

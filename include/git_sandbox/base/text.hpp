@@ -1,0 +1,50 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace git_sandbox {
+
+using Strings = std::vector<std::string>;
+
+/// The non-empty pieces between any of the separators.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+/// Every line, empty ones too, without its LF or CRLF.
+std::vector<std::string_view> lines(std::string_view text);
+/// The pieces of git's -z output.
+std::vector<std::string_view> split_nul(std::string_view text);
+/// The text on each side of the first separator. With no separator, all of it is on the left.
+std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view separator);
+std::string_view trim(std::string_view text, std::string_view characters = " \t\r\n");
+std::string join(const Strings& parts, std::string_view separator);
+/// "a, b, c and 4 more".
+std::string join_some(const Strings& parts, std::size_t most = 3);
+std::string lowercase(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+bool contains(std::string_view text, std::string_view part);
+std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
+/// "1 file", "2 files".
+std::string counted(std::size_t count, std::string_view noun);
+/// Quotes a word for a POSIX shell, for commands that are shown to the user.
+std::string shell_quote(std::string_view word);
+
+/// Edits that turn one text into the other. Swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view left, std::string_view right);
+/// "did you mean `x`?", or nothing where no candidate is near.
+std::string suggestion(std::string_view word, const Strings& candidates);
+
+/// "512m", "4 GiB". Units are powers of 1024, as the engines read them.
+std::optional<std::uint64_t> parse_size(std::string_view text);
+/// "90s", "30m", "2h", or plain seconds.
+std::optional<std::chrono::seconds> parse_duration(std::string_view text);
+std::string format_size(std::uint64_t bytes);
+std::string format_duration(std::int64_t seconds);
+std::int64_t unix_time();
+
+} // namespace git_sandbox

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace git_sandbox {
+
+struct Url {
+    std::string scheme;
+    /// Lower case, and an IPv6 address without its brackets.
+    std::string host;
+    std::uint16_t port = 0;
+    /// With the query.
+    std::string path;
+
+    static std::optional<Url> parse(std::string_view text);
+    /// "host:port".
+    std::string authority() const;
+};
+
+/// The same text with no user name or password in any URL that it holds.
+std::string without_credentials(std::string_view text);
+
+} // namespace git_sandbox

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "git_sandbox/base/json.hpp"
+
+#include <map>
+
+namespace git_sandbox {
+
+/// Every setting by its dotted key, as the layers leave it: defaults, user, repository, profile, flags.
+class Layers {
+public:
+    struct Value {
+        Json value;
+        /// "default", "FILE:LINE", "profile strict" or a flag.
+        std::string origin;
+    };
+
+    using Values = std::map<std::string, Value>;
+    enum class Source : unsigned char { user, trusted_repository, untrusted_repository };
+
+    /// Starts with the built-in defaults.
+    Layers();
+
+    /// Reads a config file, and throws an Error with its file and line for any bad key or value.
+    Values parse(std::string_view bytes, const std::string& file) const;
+    void add(const Values& layer, Source source);
+    /// One flag's value, as it was typed.
+    Value parse_flag(const std::string& key, const std::string& text, const std::string& flag) const;
+    void apply_profile(const std::string& name);
+
+    /// True where the value leaves the sandbox as tight as it is, and runs nothing.
+    bool tightens(const std::string& key, const Json& value) const;
+
+    const Json& at(const std::string& key) const { return values_.at(key).value; }
+
+    const Values& values() const { return values_; }
+
+    /// What an untrusted repository asked for and did not get.
+    const Values& withheld() const { return withheld_; }
+
+    /// The network.allow entries that the user wrote themselves.
+    const Strings& own_hosts() const { return own_hosts_; }
+
+private:
+    const Json* default_for(const std::string& key) const;
+    Json checked(const std::string& key, Json value, const std::string& origin) const;
+
+    Values values_;
+    Values withheld_;
+    Json agent_defaults_;
+    Json profiles_;
+    Strings own_hosts_;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "git_sandbox/config/agent.hpp"
+#include "git_sandbox/config/layers.hpp"
+
+namespace git_sandbox {
+
+enum class OnExit : unsigned char { ask, keep, commit, revert };
+enum class NetworkMode : unsigned char { filtered, bridge, none };
+enum class SecretsMode : unsigned char { mask, block, warn };
+enum class HookPlace : unsigned char { sandbox, host, none };
+enum class ImageSource : unsigned char { automatic, pull, bootstrap };
+
+struct Limits {
+    std::uint64_t memory = 0;
+    double cpus = 0;
+    unsigned pids = 0;
+    unsigned open_files = 0;
+};
+
+/// The effective settings, typed. config/default.toml explains each.
+struct Settings {
+    struct Run {
+        OnExit on_exit{};
+        bool refuse_dirty{};
+        bool yolo{};
+        bool isolate{};
+        bool read_only{};
+        std::chrono::seconds timeout{};
+        std::string test;
+        Strings env;
+        Strings mounts;
+        std::uint64_t min_free_disk{};
+    } run;
+
+    struct Container {
+        std::string engine;
+        std::string image;
+        Limits limits;
+        bool sudo{};
+        std::string runtime;
+        std::string apparmor;
+        bool selinux_relabel{};
+        Strings waive;
+        bool shared_volumes{};
+    } container;
+
+    struct Image {
+        std::string base;
+        ImageSource source{};
+        std::string dockerfile;
+        Strings packages;
+        Strings setup;
+    } image;
+
+    struct Network {
+        NetworkMode mode{};
+        Strings allow;
+        Strings own_hosts;
+        Strings deny;
+        std::vector<std::uint16_t> publish;
+        std::vector<std::uint16_t> host_ports;
+        bool relay_login{};
+        std::map<std::string, Strings> groups;
+    } network;
+
+    struct Secrets {
+        SecretsMode mode{};
+        std::uint64_t max_file_size{};
+    } secrets;
+
+    struct Snapshot {
+        std::uint64_t ignored_limit{};
+        Strings dependency_folders;
+        Strings build_folders;
+        bool share_dependencies{};
+        Strings expected_folders;
+    } snapshot;
+
+    struct Audit {
+        bool offline{};
+        std::string osv_url;
+        std::string database;
+        unsigned young_days{};
+        std::map<std::string, std::string> registries;
+    } audit;
+
+    struct Gc {
+        unsigned keep_runs{};
+        unsigned keep_days{};
+    } gc;
+
+    HookPlace commit_hooks{};
+    std::map<std::string, Agent> agents;
+    /// Keys that the repository's file sets in vain, until it is trusted.
+    Strings withheld;
+
+    static Settings from(const Layers& layers);
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,138 @@
+#include "git_sandbox/base/encoding.hpp"
+
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/handle.hpp"
+#include "git_sandbox/base/text.hpp"
+
+#include <iconv.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+
+namespace git_sandbox {
+
+std::pair<std::size_t, char32_t> first_code_point(std::string_view text)
+{
+    const auto lead = static_cast<unsigned char>(text.front());
+    if (lead < 0x80)
+        return {1, lead};
+    const auto length = static_cast<std::size_t>(std::countl_one(lead));
+    if (length < 2 || length > 4 || length > text.size())
+        return {0, 0};
+    char32_t value = lead & (0x7fU >> length);
+    for (const unsigned char byte : text.substr(1, length - 1)) {
+        if ((byte & 0xc0U) != 0x80)
+            return {0, 0};
+        value = value << 6U | (byte & 0x3fU);
+    }
+    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
+    const bool valid = value >= smallest.at(length) && value <= 0x10ffff && (value < 0xd800 || value > 0xdfff);
+    return {valid ? length : 0, value};
+}
+
+bool is_invisible(char32_t code_point)
+{
+    constexpr std::array<std::pair<char32_t, char32_t>, 9> ranges{{{0x200b, 0x200b},
+                                                                   {0x202a, 0x202e},
+                                                                   {0x2060, 0x2064},
+                                                                   {0x2066, 0x2069},
+                                                                   {0x3164, 0x3164},
+                                                                   {0xfeff, 0xfeff},
+                                                                   {0xffa0, 0xffa0},
+                                                                   {0xe0000, 0xe007f},
+                                                                   {0xe0100, 0xe01ef}}};
+    return std::ranges::any_of(ranges,
+                               [&](auto range) { return code_point >= range.first && code_point <= range.second; });
+}
+
+std::string printable(std::string_view text, Layout layout)
+{
+    std::string safe;
+    while (!text.empty()) {
+        const auto [length, value] = first_code_point(text);
+        const bool is_layout =
+            layout == Layout::keep_lines && (value == '\n' || value == '\t' || text.starts_with("\r\n"));
+        if (length == 0 || (!is_layout && (value < 0x20 || value == 0x7f)))
+            safe += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+        else if ((value >= 0x80 && value < 0xa0) || is_invisible(value))
+            safe += fmt::format("<U+{:04X}>", static_cast<unsigned>(value));
+        else
+            safe += text.substr(0, length);
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return safe;
+}
+
+const char* utf16_encoding(std::string_view bytes)
+{
+    if (bytes.starts_with("\xff\xfe"))
+        return "UTF-16LE";
+    return bytes.starts_with("\xfe\xff") ? "UTF-16BE" : nullptr;
+}
+
+std::string convert_encoding(std::string_view bytes, const char* from, const char* to)
+{
+    const Handle<std::remove_pointer_t<iconv_t>, iconv_close> converter(
+        iconv_open(fmt::format("{}//IGNORE", to).c_str(), from));
+    std::string input(bytes);
+    std::string output(bytes.size() * 2, '\0');
+    char* in = input.data();
+    char* out = output.data();
+    std::size_t in_left = input.size();
+    std::size_t out_left = output.size();
+    iconv(converter.get(), &in, &in_left, &out, &out_left);
+    output.resize(output.size() - out_left);
+    return output;
+}
+
+std::string decode_text(std::string_view bytes)
+{
+    if (const auto* encoding = utf16_encoding(bytes))
+        return convert_encoding(bytes.substr(2), encoding, "UTF-8");
+    return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
+}
+
+std::string to_hex(std::string_view bytes)
+{
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::string hex;
+    for (const unsigned char byte : bytes)
+        hex.append({digits[byte >> 4U], digits[byte & 15U]});
+    return hex;
+}
+
+std::string to_base64(std::string_view bytes)
+{
+    std::string text((bytes.size() + 2) / 3 * 4, '\0');
+    EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()), reinterpret_cast<const unsigned char*>(bytes.data()),
+                    static_cast<int>(bytes.size()));
+    return text;
+}
+
+std::optional<std::string> from_base64(std::string_view text)
+{
+    auto padded = replace_all(replace_all(trim(text, "="), "-", "+"), "_", "/");
+    const auto length = padded.size() * 3 / 4;
+    padded.append((4 - padded.size() % 4) % 4, 'A');
+    std::string bytes(padded.size() / 4 * 3, '\0');
+    if (EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                        reinterpret_cast<const unsigned char*>(padded.data()), static_cast<int>(padded.size())) < 0)
+        return std::nullopt;
+    bytes.resize(length);
+    return bytes;
+}
+
+std::string from_percent_encoding(std::string_view text)
+{
+    std::string bytes;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const auto value =
+            text[i] == '%' && i + 2 < text.size() ? parse_number(text.substr(i + 1, 2), 16) : std::nullopt;
+        bytes += value ? static_cast<char>(*value) : text[i];
+        i += value ? 2 : 0;
+    }
+    return bytes;
+}
+
+} // namespace git_sandbox

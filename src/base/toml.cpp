@@ -1,0 +1,54 @@
+#include "git_sandbox/base/toml.hpp"
+
+#include "git_sandbox/base/error.hpp"
+
+#include <toml++/toml.h>
+
+namespace git_sandbox {
+
+namespace {
+
+Json convert(const toml::node& node, const std::string& key, KeyLines* key_lines, int depth)
+{
+    if (depth > max_nesting)
+        throw Error(
+            fmt::format("line {}: it is nested more than {} levels deep", node.source().begin.line, max_nesting));
+    if (key_lines != nullptr)
+        key_lines->emplace(key, node.source().begin.line);
+    if (const auto* table = node.as_table()) {
+        auto object = Json::object();
+        for (const auto& [name, inner] : *table) {
+            const std::string text(name.str());
+            object[text] = convert(inner, key.empty() ? text : fmt::format("{}.{}", key, text), key_lines, depth + 1);
+        }
+        return object;
+    }
+    if (const auto* items = node.as_array()) {
+        auto array = Json::array();
+        for (const auto& inner : *items)
+            array.push_back(convert(inner, key, nullptr, depth + 1));
+        return array;
+    }
+    if (const auto* text = node.as_string())
+        return text->get();
+    if (const auto* number = node.as_integer())
+        return number->get();
+    if (const auto* number = node.as_floating_point())
+        return number->get();
+    if (const auto* flag = node.as_boolean())
+        return flag->get();
+    return {};
+}
+
+} // namespace
+
+Json parse_toml(std::string_view text, KeyLines* key_lines)
+{
+    try {
+        return convert(toml::parse(text), "", key_lines, 0);
+    } catch (const toml::parse_error& failure) {
+        throw Error(fmt::format("line {}: {}", failure.source().begin.line, failure.description()));
+    }
+}
+
+} // namespace git_sandbox

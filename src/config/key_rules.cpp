@@ -1,0 +1,128 @@
+#include "key_rules.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+
+#include <map>
+
+namespace git_sandbox {
+
+namespace {
+
+struct Choice {
+    Strings words;
+    /// The words run from loosest to tightest.
+    bool is_ranked = false;
+};
+
+const Choice* choice_for(const std::string& key)
+{
+    static const std::map<std::string, Choice> choices{
+        {"profile", {{"default", "strict"}, true}},
+        {"run.dirty", {{"keep", "refuse"}, true}},
+        {"network.mode", {{"bridge", "filtered", "none"}, true}},
+        {"secrets.mode", {{"warn", "mask", "block"}, true}},
+        {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},
+        {"container.engine", {{"auto", "docker", "podman"}}},
+        {"container.selinux", {{"unconfined", "relabel"}}},
+        {"container.waive", {{"memory", "cpus", "pids"}}},
+        {"image.source", {{"auto", "pull", "bootstrap"}}},
+        {"commit.hooks", {{"sandbox", "host", "none"}}},
+    };
+    const auto found = choices.find(key);
+    return found == choices.end() ? nullptr : &found->second;
+}
+
+bool is_size(const std::string& key)
+{
+    return has(Strings{"container.memory", "run.min_free_disk", "secrets.max_file_size", "snapshot.ignored_limit"},
+               key);
+}
+
+std::string normalise_text(const std::string& key, Json& value)
+{
+    if (value.is_number_integer())
+        value = value.dump();
+    if (!value.is_string())
+        return "text in quotes";
+    const auto text = value.get<std::string>();
+    if (const auto* choice = choice_for(key)) {
+        value = lowercase(trim(text));
+        return has(choice->words, value.get<std::string>()) ? "" : "one of " + join(choice->words, ", ");
+    }
+    if (is_size(key) && !parse_size(text))
+        return "a size, such as 512m or 4g";
+    if (key == "container.memory" && parse_size(text) < (16U << 20U))
+        return "at least 16m";
+    if (key == "run.timeout" && !parse_duration(text))
+        return "a time, such as 90s, 30m or 2h";
+    if (key == "run.env" && (text.empty() || contains(text, "=")))
+        return "variable names, whose values come from your environment";
+    if (key == "network.publish" || key == "network.host_ports") {
+        const auto port = parse_number(text).value_or(0);
+        return port > 0 && port < 65536 ? "" : "port numbers";
+    }
+    return {};
+}
+
+} // namespace
+
+std::string normalise_value(const std::string& key, const Json& usual, Json& value)
+{
+    if (usual.is_string())
+        return normalise_text(key, value);
+    if (usual.is_boolean())
+        return value.is_boolean() ? "" : "true or false";
+    if (usual.is_number_float()) {
+        if (!value.is_number() || !(value.get<double>() >= 0.01))
+            return "a number above 0";
+        value = value.get<double>();
+        return {};
+    }
+    if (usual.is_number()) {
+        const int least = key.starts_with("container.") ? 1 : 0;
+        return value.is_number_integer() && value >= least && value <= 1'000'000'000
+                   ? ""
+                   : "a whole number from " + std::to_string(least);
+    }
+    if (!value.is_array())
+        return "a list, such as [\"a\", \"b\"]";
+    if (key.ends_with(".logins"))
+        return {};
+    for (auto& item : value)
+        if (auto expected = normalise_text(key, item); !expected.empty())
+            return expected;
+    return {};
+}
+
+bool adds_up(const std::string& key)
+{
+    return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
+                       "network.deny", "network.publish", "network.host_ports"},
+               key);
+}
+
+bool is_at_least_as_tight(const std::string& key, const Json& value, const Json& current)
+{
+    if (key == "network.deny" || (adds_up(key) ? value.empty() : value == current))
+        return true;
+    if (const auto* choice = choice_for(key); choice != nullptr && choice->is_ranked)
+        return std::ranges::find(choice->words, value.get<std::string>()) >
+               std::ranges::find(choice->words, current.get<std::string>());
+    if (has(Strings{"run.isolate", "run.read_only"}, key))
+        return value == true;
+    if (has(Strings{"run.yolo", "container.sudo", "volumes.shared", "snapshot.share_dependencies"}, key))
+        return value == false;
+    if (has(Strings{"container.cpus", "container.pids", "container.open_files"}, key))
+        return value < current;
+    if (key == "container.memory")
+        return parse_size(value.get<std::string>()) <= parse_size(current.get<std::string>());
+    if (key == "run.timeout") {
+        const std::chrono::seconds unlimited{};
+        const auto asked = parse_duration(value.get<std::string>());
+        const auto limit = parse_duration(current.get<std::string>());
+        return limit == unlimited || (asked != unlimited && asked <= limit);
+    }
+    return false;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,139 @@
+#include "git_sandbox/config/layers.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/toml.hpp"
+#include "git_sandbox/config/embedded.hpp"
+#include "key_rules.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+void flatten(const Json& table, const std::string& prefix, std::map<std::string, Json>& flat)
+{
+    for (const auto& [name, value] : table.items()) {
+        if (value.is_object())
+            flatten(value, prefix + name + ".", flat);
+        else
+            flat[prefix + name] = value;
+    }
+}
+
+std::map<std::string, Json> flattened(const Json& table)
+{
+    std::map<std::string, Json> flat;
+    flatten(table, "", flat);
+    return flat;
+}
+
+} // namespace
+
+Layers::Layers()
+{
+    auto defaults = parse_toml(embedded("config/default.toml"));
+    auto agents = parse_toml(embedded("config/agents.toml"));
+    profiles_ = std::move(defaults["profiles"]);
+    defaults.erase("profiles");
+    defaults["agents"] = std::move(agents["agents"]);
+    agent_defaults_ = std::move(agents["agent_defaults"]);
+    for (auto& [key, value] : flattened(defaults))
+        values_[key] = {std::move(value), "default"};
+}
+
+const Json* Layers::default_for(const std::string& key) const
+{
+    if (key.starts_with("network.groups."))
+        return &at("network.deny");
+    if (key.starts_with("agents.")) {
+        const auto& field = member(agent_defaults_, cut(cut(key, ".").second, ".").second);
+        return field.is_null() ? nullptr : &field;
+    }
+    return values_.contains(key) ? &at(key) : nullptr;
+}
+
+Json Layers::checked(const std::string& key, Json value, const std::string& origin) const
+{
+    const auto* usual = default_for(key);
+    if (usual == nullptr) {
+        Strings known;
+        for (const auto& entry : values_)
+            known.push_back(entry.first);
+        for (const auto& field : agent_defaults_.items())
+            known.push_back(fmt::format("agents.{}.{}", cut(cut(key, ".").second, ".").first, field.key()));
+        const auto hint = suggestion(key, known);
+        throw Error(fmt::format("{}: unknown key `{}`", origin, key),
+                    hint.empty() ? "`git sandbox config` lists every key" : hint);
+    }
+    if (const auto expected = normalise_value(key, *usual, value); !expected.empty())
+        throw Error(fmt::format("{}: {} must be {}, not {}", origin, key, expected, trim(format_json(value))));
+    return value;
+}
+
+Layers::Values Layers::parse(std::string_view bytes, const std::string& file) const
+{
+    KeyLines key_lines;
+    Json table;
+    try {
+        table = parse_toml(decode_text(bytes), &key_lines);
+    } catch (const Error& failure) {
+        throw Error(fmt::format("{}:{}", file, cut(failure.what(), "line ").second), "the file must be valid TOML");
+    }
+    Values layer;
+    for (const auto& [key, value] : flattened(table)) {
+        const auto origin = fmt::format("{}:{}", file, key_lines[key]);
+        layer[key] = {checked(key, value, origin), origin};
+    }
+    return layer;
+}
+
+Layers::Value Layers::parse_flag(const std::string& key, const std::string& text, const std::string& flag) const
+{
+    const auto& usual = at(key);
+    Json value = text;
+    if (usual.is_array())
+        value = Json::array({text});
+    else if (const auto typed = Json::parse(text, nullptr, false); !usual.is_string() && !typed.is_discarded())
+        value = typed;
+    return {checked(key, value, flag), flag};
+}
+
+bool Layers::tightens(const std::string& key, const Json& value) const
+{
+    return values_.contains(key) && is_at_least_as_tight(key, value, at(key));
+}
+
+void Layers::add(const Values& layer, Source source)
+{
+    for (const auto& [key, setting] : layer) {
+        if (source == Source::untrusted_repository && !tightens(key, setting.value)) {
+            withheld_[key] = setting;
+            continue;
+        }
+        if (source == Source::user && key == "network.allow")
+            append(own_hosts_, strings_of(setting.value));
+        auto& current = values_[key];
+        if (adds_up(key)) {
+            current.origin = current.value.empty() ? setting.origin : current.origin + ", " + setting.origin;
+            for (const auto& item : setting.value)
+                current.value.push_back(item);
+        } else {
+            current = setting;
+        }
+    }
+}
+
+void Layers::apply_profile(const std::string& name)
+{
+    if (!profiles_.contains(name))
+        return;
+    const auto origin = "profile " + name;
+    for (const auto& [key, value] : flattened(profiles_[name]))
+        if (tightens(key, value))
+            values_[key] = {value, origin};
+    values_["network.allow"] = {Json::array(), origin};
+    own_hosts_.clear();
+}
+
+} // namespace git_sandbox

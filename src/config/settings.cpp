@@ -1,0 +1,103 @@
+#include "git_sandbox/config/settings.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+/// The words are in the order of the enumerators.
+template <typename Enum>
+Enum choose(const Json& value, const Strings& words)
+{
+    return static_cast<Enum>(std::ranges::find(words, value.get<std::string>()) - words.begin());
+}
+
+std::uint64_t size_of(const Json& value)
+{
+    return parse_size(value.get<std::string>()).value_or(0);
+}
+
+std::vector<std::uint16_t> ports_of(const Json& value)
+{
+    std::vector<std::uint16_t> ports;
+    for (const auto& text : strings_of(value))
+        ports.push_back(static_cast<std::uint16_t>(parse_number(text).value_or(0)));
+    return ports;
+}
+
+/// The values below a prefix, by the rest of their keys.
+std::map<std::string, Json> table_at(const Layers& layers, std::string_view prefix)
+{
+    std::map<std::string, Json> table;
+    for (const auto& [key, setting] : layers.values())
+        if (key.starts_with(prefix))
+            table[key.substr(prefix.size())] = setting.value;
+    return table;
+}
+
+} // namespace
+
+Settings Settings::from(const Layers& layers)
+{
+    const auto at = [&](const char* key) -> const Json& { return layers.at(key); };
+    Settings settings;
+    settings.run = {.on_exit = choose<OnExit>(at("run.on_exit"), {"ask", "keep", "commit", "revert"}),
+                    .refuse_dirty = at("run.dirty") == "refuse",
+                    .yolo = at("run.yolo"),
+                    .isolate = at("run.isolate"),
+                    .read_only = at("run.read_only"),
+                    .timeout = parse_duration(at("run.timeout").get<std::string>()).value_or(std::chrono::seconds{}),
+                    .test = at("run.test"),
+                    .env = at("run.env"),
+                    .mounts = at("run.mounts"),
+                    .min_free_disk = size_of(at("run.min_free_disk"))};
+    settings.container = {.engine = at("container.engine"),
+                          .image = at("container.image"),
+                          .limits = {size_of(at("container.memory")), at("container.cpus"), at("container.pids"),
+                                     at("container.open_files")},
+                          .sudo = at("container.sudo"),
+                          .runtime = at("container.runtime"),
+                          .apparmor = at("container.apparmor"),
+                          .selinux_relabel = at("container.selinux") == "relabel",
+                          .waive = at("container.waive"),
+                          .shared_volumes = at("volumes.shared")};
+    settings.image = {.base = at("image.base"),
+                      .source = choose<ImageSource>(at("image.source"), {"auto", "pull", "bootstrap"}),
+                      .dockerfile = at("image.dockerfile"),
+                      .packages = at("image.packages"),
+                      .setup = at("image.setup")};
+    settings.network = {.mode = choose<NetworkMode>(at("network.mode"), {"filtered", "bridge", "none"}),
+                        .allow = at("network.allow"),
+                        .own_hosts = layers.own_hosts(),
+                        .deny = at("network.deny"),
+                        .publish = ports_of(at("network.publish")),
+                        .host_ports = ports_of(at("network.host_ports")),
+                        .relay_login = at("network.relay_login")};
+    settings.secrets = {choose<SecretsMode>(at("secrets.mode"), {"mask", "block", "warn"}),
+                        size_of(at("secrets.max_file_size"))};
+    settings.snapshot = {.ignored_limit = size_of(at("snapshot.ignored_limit")),
+                         .dependency_folders = at("snapshot.dependency_folders"),
+                         .build_folders = at("snapshot.build_folders"),
+                         .share_dependencies = at("snapshot.share_dependencies"),
+                         .expected_folders = at("snapshot.expected_folders")};
+    settings.audit = {.offline = at("audit.offline"),
+                      .osv_url = at("audit.osv_url"),
+                      .database = at("audit.database"),
+                      .young_days = at("audit.young_days")};
+    settings.gc = {at("gc.keep_runs"), at("gc.keep_days")};
+    settings.commit_hooks = choose<HookPlace>(at("commit.hooks"), {"sandbox", "host", "none"});
+
+    for (const auto& [name, hosts] : table_at(layers, "network.groups."))
+        settings.network.groups[name] = strings_of(hosts);
+    for (const auto& [name, url] : table_at(layers, "audit.registries."))
+        settings.audit.registries[name] = url;
+    std::map<std::string, Json> agents;
+    for (const auto& [key, value] : table_at(layers, "agents."))
+        agents[std::string(cut(key, ".").first)][cut(key, ".").second] = value;
+    for (const auto& [name, table] : agents)
+        settings.agents[name] = Agent::from_table(name, table);
+    for (const auto& entry : layers.withheld())
+        settings.withheld.push_back(entry.first);
+    return settings;
+}
+
+} // namespace git_sandbox
