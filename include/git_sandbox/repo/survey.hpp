@@ -1,0 +1,31 @@
+#pragma once
+
+#include "git_sandbox/config/settings.hpp"
+#include "git_sandbox/repo/repository.hpp"
+#include "git_sandbox/repo/snapshot.hpp"
+
+namespace git_sandbox {
+
+struct SurveyOptions {
+    /// The work tree, or an isolated copy of it.
+    fs::path tree;
+    Settings::Snapshot settings;
+    /// The state before an agent had the tree. With it, only the repositories that it knew are run git on,
+    /// and the agent's edits to ignore rules neither hide a file nor expose one.
+    const Snapshot* base = nullptr;
+};
+
+/// Lists and classifies the tree, reading no file. store_contents makes a snapshot of the result.
+Snapshot survey(const Repository& repository, const SurveyOptions& options);
+
+/// Copies ids and scan results, from any earlier snapshot of the same tree, to the files that are provably unchanged.
+void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache);
+
+/// Tracked paths that differ from HEAD, as `git status` has them.
+Strings modified_paths(const Git& git);
+
+/// Dependency folders that do not exist yet, and that git would ignore.
+Strings expected_dependency_folders(const Repository& repository, const Snapshot& surveyed,
+                                    const Settings::Snapshot& settings);
+
+} // namespace git_sandbox

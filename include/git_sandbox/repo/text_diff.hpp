@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace git_sandbox {
+
+bool is_binary(std::string_view content);
+
+/// A three-way merge of lines. Nothing where the edits overlap, or a side is binary.
+std::optional<std::string> merge_text(std::string_view base, std::string_view ours, std::string_view theirs);
+
+struct Hunk {
+    /// Lines counted from 0, context included.
+    std::size_t old_start = 0;
+    std::size_t old_count = 0;
+    std::size_t added = 0;
+    std::size_t removed = 0;
+    /// As a patch shows it.
+    std::string patch;
+    /// What takes the place of the old lines.
+    std::string replacement;
+};
+
+std::vector<Hunk> hunks_between(std::string_view before, std::string_view after);
+/// Applies some of the hunks that hunks_between gave, in their order.
+std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks);
+
+} // namespace git_sandbox

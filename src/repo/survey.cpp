@@ -1,0 +1,327 @@
+#include "git_sandbox/repo/survey.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/repo/walk.hpp"
+#include "ignore_rules.hpp"
+
+#include <future>
+#include <set>
+
+namespace git_sandbox {
+
+namespace {
+
+using Kind = Entry::Kind;
+using Standing = Entry::Standing;
+
+/// A name inside a folder. Asking about it also catches a folder that ignores all of its own contents, as a venv does.
+std::string probe_in(const std::string& folder)
+{
+    return folder + "/git-sandbox-probe";
+}
+
+template <typename Item>
+bool any_below(const std::vector<Item>& sorted, const std::string& folder)
+{
+    const auto found = std::ranges::lower_bound(sorted, folder + "/", {}, &Item::path);
+    return found != sorted.end() && is_within(found->path, folder);
+}
+
+std::string within(const GitState& owner, std::string_view path)
+{
+    return std::string(path.substr(owner.prefix.empty() ? 0 : owner.prefix.size() + 1));
+}
+
+class Surveyor {
+public:
+    Surveyor(const Repository& repository, const SurveyOptions& options)
+        : repository_(repository), options_(options), rules_(repository, options.tree)
+    {
+        if (options.base != nullptr)
+            for (const auto& entry : options.base->entries)
+                if (entry.kind == Kind::closed_folder)
+                    closed_before_.push_back(&entry);
+    }
+
+    Snapshot run()
+    {
+        result_.clock_ns = file_clock_ns(repository_.sandbox_folder());
+        auto top = std::async(std::launch::async, [&] { return GitState::read(repository_.git(), ""); });
+        result_.entries = walk(options_.tree, "", options_.settings.dependency_folders);
+        result_.repositories.push_back(top.get());
+        rules_.add_repository("", repository_.git());
+        do
+            add_nested_repositories();
+        while (open_folders());
+        mark_tracked();
+        mark_ignored();
+        if (options_.base != nullptr)
+            judge_by_base(*options_.base);
+        return std::move(result_);
+    }
+
+private:
+    void add_nested_repositories()
+    {
+        Strings prefixes;
+        if (options_.base != nullptr) {
+            for (const auto& state : options_.base->repositories)
+                prefixes.push_back(state.prefix);
+        } else {
+            for (const auto& entry : result_.entries)
+                if (entry.kind == Kind::dot_git && !is_in_ignored_build_folder(entry.path))
+                    prefixes.emplace_back(parent_folder(entry.path));
+        }
+        for (const auto& prefix : prefixes) {
+            const auto* folder = result_.find(prefix);
+            if (folder == nullptr || folder->kind != Kind::folder || result_.repository(prefix) != nullptr ||
+                !is_same_repository(prefix))
+                continue;
+            if (const auto git = repository_.git_at(prefix)) {
+                result_.repositories.push_back(GitState::read(*git, prefix));
+                rules_.add_repository(prefix, *git);
+            }
+        }
+    }
+
+    /// False where the `.git` that the base knew has been swapped for another.
+    bool is_same_repository(const std::string& prefix) const
+    {
+        const auto* known = options_.base != nullptr ? options_.base->find(prefix + "/.git") : nullptr;
+        return known == nullptr || known->identity.inode == identity_of(repository_.root() / known->path).inode;
+    }
+
+    bool is_generated_name(std::string_view name) const
+    {
+        return has(options_.settings.build_folders, name) || has(options_.settings.dependency_folders, name);
+    }
+
+    bool is_in_ignored_build_folder(std::string_view path) const
+    {
+        for (auto folder = parent_folder(path); !folder.empty(); folder = parent_folder(folder))
+            if (is_generated_name(file_name(folder)))
+                return rules_.ignored({probe_in(std::string(folder))}).front();
+        return false;
+    }
+
+    bool was_closed(const Entry& folder) const
+    {
+        return std::ranges::any_of(closed_before_, [&](const Entry* old) {
+            return old->path == folder.path || old->identity.inode == folder.identity.inode;
+        });
+    }
+
+    /// Enters the folders that only have a dependency folder's name, or that no volume covered. False when none is
+    /// left.
+    bool open_folders()
+    {
+        std::vector<Entry*> undecided;
+        Strings probes;
+        for (auto& entry : result_.entries) {
+            if (entry.kind != Kind::closed_folder || entry.has(Entry::unreadable) ||
+                entry.standing == Standing::generated)
+                continue;
+            undecided.push_back(&entry);
+            probes.push_back(probe_in(entry.path));
+        }
+        const auto ignored = rules_.ignored(probes);
+        std::vector<Entry> found;
+        for (std::size_t i = 0; i < undecided.size(); ++i) {
+            auto& folder = *undecided[i];
+            const auto& owner = result_.repository_of(folder.path);
+            const bool is_covered = options_.base != nullptr ? was_closed(folder)
+                                                             : ignored[i] && !options_.settings.share_dependencies &&
+                                                                   !any_below(owner.index, within(owner, folder.path));
+            if (is_covered)
+                folder.standing = Standing::generated;
+            else if (::access((options_.tree / folder.path).c_str(), R_OK | X_OK) != 0)
+                folder.set(Entry::unreadable);
+            else {
+                folder.kind = Kind::folder;
+                append(found,
+                       walk(options_.tree, folder.path, ignored[i] ? Strings{} : options_.settings.dependency_folders));
+            }
+        }
+        if (found.empty())
+            return false;
+        std::ranges::sort(found, {}, &Entry::path);
+        const auto old_count = static_cast<std::ptrdiff_t>(result_.entries.size());
+        append(result_.entries, found);
+        std::ranges::inplace_merge(result_.entries, result_.entries.begin() + old_count, {}, &Entry::path);
+        return true;
+    }
+
+    void mark_tracked()
+    {
+        const auto& top = result_.repositories.front();
+        auto next = top.index.begin();
+        for (auto& entry : result_.entries) {
+            while (next != top.index.end() && next->path < entry.path)
+                ++next;
+            const auto& owner = result_.repository_of(entry.path);
+            bool is_tracked = next != top.index.end() && next->path == entry.path;
+            if (&owner != &top) {
+                entry.set(Entry::nested);
+                is_tracked = owner.staged(within(owner, entry.path)) != nullptr;
+            }
+            if (entry.kind == Kind::folder)
+                is_tracked = is_tracked || any_below(owner.index, within(owner, entry.path));
+            if (is_tracked)
+                entry.standing = Standing::tracked;
+        }
+    }
+
+    /// Git is asked first about what lies in tracked folders, since all inside an ignored folder needs no asking.
+    void mark_ignored()
+    {
+        std::vector<Entry*> outer;
+        std::vector<Entry*> inner;
+        for (auto& entry : result_.entries) {
+            if (entry.standing != Standing::untracked)
+                continue;
+            const auto* parent = result_.find(parent_folder(entry.path));
+            (parent == nullptr || parent->standing == Standing::tracked ? outer : inner).push_back(&entry);
+        }
+        ask_about(outer);
+        std::erase_if(inner, [&](Entry* entry) { return inherit_from_parent(*entry); });
+        ask_about(inner);
+        for (auto& entry : result_.entries) {
+            if (entry.standing == Standing::tracked)
+                continue;
+            inherit_from_parent(entry);
+            if (entry.kind == Kind::folder && entry.is_ignored() && is_generated_name(file_name(entry.path)))
+                entry.standing = Standing::generated;
+        }
+    }
+
+    bool inherit_from_parent(Entry& entry) const
+    {
+        const auto* parent = result_.find(parent_folder(entry.path));
+        if (parent == nullptr || !parent->is_ignored())
+            return false;
+        entry.standing = std::max(entry.standing, parent->standing);
+        return true;
+    }
+
+    void ask_about(const std::vector<Entry*>& entries) const
+    {
+        Strings paths;
+        for (const auto* entry : entries) {
+            const bool is_folder = entry->kind == Kind::folder;
+            paths.push_back(is_folder && has(options_.settings.dependency_folders, file_name(entry->path))
+                                ? probe_in(entry->path)
+                                : entry->path + (is_folder ? "/" : ""));
+        }
+        const auto ignored = rules_.ignored(paths);
+        for (std::size_t i = 0; i < entries.size(); ++i)
+            if (ignored[i])
+                entries[i]->standing = Standing::ignored;
+    }
+
+    void judge_by_base(const Snapshot& base)
+    {
+        std::vector<Entry*> new_and_ignored;
+        bool rules_changed = false;
+        auto old = base.entries.begin();
+        for (auto& entry : result_.entries) {
+            while (old != base.entries.end() && old->path < entry.path)
+                ++old;
+            const bool existed = old != base.entries.end() && old->path == entry.path;
+            if (entry.path.ends_with(".gitignore"))
+                rules_changed |= !existed || old->identity != entry.identity;
+            if (!existed) {
+                if (entry.standing == Standing::ignored && entry.has_content())
+                    new_and_ignored.push_back(&entry);
+                continue;
+            }
+            entry.flags |= old->flags & (Entry::secret | Entry::filtered);
+            if (entry.standing == Standing::tracked)
+                continue;
+            if (old->is_ignored())
+                entry.standing = old->standing;
+            else if (entry.is_ignored())
+                entry.standing = Standing::newly_ignored;
+        }
+        if (!rules_changed || new_and_ignored.empty())
+            return;
+        Strings paths;
+        for (const auto* entry : new_and_ignored)
+            paths.push_back(entry->path);
+        const auto ignored_before = rules_.ignored_in(base, paths);
+        for (std::size_t i = 0; i < paths.size(); ++i)
+            if (!ignored_before[i])
+                new_and_ignored[i]->standing = Standing::newly_ignored;
+    }
+
+    const Repository& repository_;
+    const SurveyOptions& options_;
+    IgnoreRules rules_;
+    std::vector<const Entry*> closed_before_;
+    Snapshot result_;
+};
+
+} // namespace
+
+Snapshot survey(const Repository& repository, const SurveyOptions& options)
+{
+    return Surveyor(repository, options).run();
+}
+
+void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache)
+{
+    surveyed.scan_key = cache.scan_key;
+    surveyed.commit = cache.commit;
+    auto old = cache.entries.begin();
+    for (auto& entry : surveyed.entries) {
+        while (old != cache.entries.end() && old->path < entry.path)
+            ++old;
+        if (old == cache.entries.end() || old->identity != entry.identity || old->path != entry.path ||
+            !old->identity.settled_before(cache.clock_ns))
+            continue;
+        entry.id = old->id;
+        entry.storage = old->storage;
+        entry.flags |= old->flags & Entry::scanned_clean;
+    }
+}
+
+Strings modified_paths(const Git& git)
+{
+    const auto status =
+        git.run({"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"});
+    Strings paths;
+    for (const auto line : split_nul(status))
+        paths.emplace_back(line.substr(3));
+    return paths;
+}
+
+Strings expected_dependency_folders(const Repository& repository, const Snapshot& surveyed,
+                                    const Settings::Snapshot& settings)
+{
+    // Each costs a volume, so a repository that holds hundreds of sample projects gets only the shallowest.
+    constexpr std::size_t most = 24;
+    std::map<std::string_view, std::string_view> folder_for;
+    for (const auto& pair : settings.expected_folders)
+        folder_for.insert(cut(pair, "="));
+    std::set<std::pair<std::ptrdiff_t, std::string>> by_depth;
+    for (const auto& entry : surveyed.entries) {
+        const auto marker = folder_for.find(file_name(entry.path));
+        if (marker == folder_for.end() || entry.is_ignored() || entry.has(Entry::nested) || settings.share_dependencies)
+            continue;
+        auto folder = join_path(parent_folder(entry.path), marker->second);
+        if (surveyed.find(folder) == nullptr)
+            by_depth.emplace(std::ranges::count(folder, '/'), folder);
+    }
+    Strings probes;
+    for (const auto& candidate : by_depth)
+        probes.push_back(probe_in(candidate.second));
+    IgnoreRules rules(repository, repository.root());
+    rules.add_repository("", repository.git());
+    const auto ignored = rules.ignored(probes);
+    Strings folders;
+    for (std::size_t i = 0; i < probes.size() && folders.size() < most; ++i)
+        if (ignored[i])
+            folders.emplace_back(parent_folder(probes[i]));
+    return folders;
+}
+
+} // namespace git_sandbox
