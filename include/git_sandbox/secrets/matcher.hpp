@@ -1,0 +1,34 @@
+#pragma once
+
+#include "git_sandbox/secrets/finding.hpp"
+#include "git_sandbox/secrets/rules.hpp"
+
+#include <memory>
+
+namespace git_sandbox {
+
+class KeywordIndex;
+
+/// Applies a rule set to content. Thread-safe.
+class Matcher {
+public:
+    /// A file with more is reported with this many, and hidden whole.
+    static constexpr std::size_t most_findings = 10'000;
+
+    explicit Matcher(RuleSet rules);
+    Matcher(const Matcher&) = delete;
+    Matcher& operator=(const Matcher&) = delete;
+    ~Matcher();
+
+    /// Reads in blocks, so memory does not grow with the file.
+    std::vector<Finding> scan_file(const std::string& path, int fd) const;
+    std::vector<Finding> scan_bytes(const std::string& path, std::string_view bytes) const;
+
+private:
+    class FileScan;
+    RuleSet rules_;
+    Pattern any_path_;
+    std::unique_ptr<KeywordIndex> index_;
+};
+
+} // namespace git_sandbox

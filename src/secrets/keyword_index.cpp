@@ -1,0 +1,82 @@
+#include "keyword_index.hpp"
+
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/error.hpp"
+
+#include <set>
+
+namespace git_sandbox {
+
+namespace {
+
+/// The base64 characters that depend on the word alone, for each of its three alignments.
+Strings base64_forms(const std::string& word)
+{
+    Strings forms;
+    for (std::size_t shift = 0; shift < 3; ++shift) {
+        const auto first = ((shift * 8) + 5) / 6;
+        forms.push_back(
+            to_base64(std::string(shift, ' ') + word).substr(first, ((shift + word.size()) * 8 / 6) - first));
+    }
+    return forms;
+}
+
+} // namespace
+
+KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
+{
+    std::set<std::string> encoded;
+    for (const auto& rule : rules) {
+        for (const auto& word : rule.keywords) {
+            keywords_.push_back({&rule, word});
+            if (word.size() >= 3 && !rule.is_guess)
+                for (const auto& form : base64_forms(word))
+                    if (form.size() >= 4)
+                        encoded.insert(form);
+        }
+    }
+    for (const auto& form : encoded)
+        keywords_.push_back({nullptr, form});
+
+    std::vector<const char*> texts;
+    std::vector<std::size_t> lengths;
+    std::vector<unsigned> flags;
+    std::vector<unsigned> ids;
+    for (const auto& [rule, text] : keywords_) {
+        ids.push_back(static_cast<unsigned>(texts.size()));
+        texts.push_back(text.c_str());
+        lengths.push_back(text.size());
+        flags.push_back(rule == nullptr || rule->trigger == Rule::Trigger::token ? 0 : HS_FLAG_CASELESS);
+    }
+    hs_database_t* database = nullptr;
+    hs_compile_error_t* failure = nullptr;
+    if (hs_compile_lit_multi(texts.data(), flags.data(), ids.data(), lengths.data(), static_cast<unsigned>(ids.size()),
+                             HS_MODE_BLOCK, nullptr, &database, &failure) != HS_SUCCESS) {
+        const Handle<hs_compile_error_t, hs_free_compile_error> owner(failure);
+        throw Error(fmt::format("cannot compile the secret rules' keywords: {}", failure->message));
+    }
+    database_.reset(database);
+}
+
+void KeywordIndex::search(std::string_view text, const std::function<void(const Hit&)>& take) const
+{
+    thread_local Handle<hs_scratch_t, hs_free_scratch> scratch;
+    auto* sized = scratch.release();
+    const auto allocated = hs_alloc_scratch(database_.get(), &sized);
+    scratch.reset(sized);
+
+    auto report = [&](unsigned id, std::size_t end) {
+        take({keywords_[id].rule, end - keywords_[id].text.size(), end});
+    };
+    const match_event_handler on_match = [](unsigned id, unsigned long long, unsigned long long end, unsigned,
+                                            void* context) {
+        (*static_cast<decltype(report)*>(context))(id, end);
+        return 0;
+    };
+    if (allocated != HS_SUCCESS ||
+        (!text.empty() && hs_scan(database_.get(), text.data(), static_cast<unsigned>(text.size()), 0, sized, on_match,
+                                  &report) != HS_SUCCESS))
+        throw Error("Vectorscan cannot scan on this machine");
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,126 @@
+#include "plausibility.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+
+#include <array>
+#include <cmath>
+
+namespace git_sandbox {
+
+namespace {
+
+double entropy(std::string_view text)
+{
+    std::array<unsigned, 256> counts{};
+    for (const unsigned char letter : text)
+        ++counts.at(letter);
+    double bits = 0;
+    for (const auto count : counts)
+        if (const double share = count / static_cast<double>(text.size()); count > 0)
+            bits -= share * std::log2(share);
+    return bits;
+}
+
+bool is_placeholder(std::string_view value, const Strings& placeholders)
+{
+    const auto lower = lowercase(value.substr(0, 200));
+    return std::ranges::any_of(placeholders, [&](const auto& word) { return contains(lower, word); });
+}
+
+/// Random text changes between digits, capitals and small letters far more often than any name does.
+bool looks_random(std::string_view value)
+{
+    static const Pattern hex(R"(^(?:[a-f0-9]{20,}|[A-F0-9]{20,}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$)");
+    static const Pattern code(
+        R"(^(?:0[xX]|[&*$!@%.~/-]{1,2}[a-z_]{3})|^[\w-]+(?:[./][a-z_][\w-]*){2,}$|\.[a-z]{1,4}$)");
+    static const Pattern run(R"([A-Z]?[a-z]+|[A-Z]+|[0-9]+)");
+    if (hex.found_in(value))
+        return entropy(value) >= 3;
+    if (entropy(value) < 3.3 || code.found_in(value))
+        return false;
+    const auto separators =
+        std::ranges::count_if(value, [](char letter) { return letter == '_' || letter == '-' || letter == '.'; });
+    const bool has_digit = value.find_first_of("0123456789") != std::string_view::npos;
+    const bool has_both_cases =
+        lowercase(value) != value && value.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos;
+    if (static_cast<std::size_t>(separators) * 7 > value.size() ||
+        (!has_digit && (!has_both_cases || value.size() < 20)))
+        return false;
+    const auto average_run =
+        static_cast<double>(value.size()) / static_cast<double>(std::max<std::size_t>(run.find_all(value).size(), 1));
+    return average_run <= (has_digit && !has_both_cases && separators == 0 && value.size() >= 20 ? 4.0 : 2.9);
+}
+
+bool names_something_public(std::string_view before)
+{
+    static const Pattern name(
+        R"((?i)(?:public|pub_?key|publishable|site_?key|key_?id|_id\b|author(?:s|ity)?\b|keyword|checksum|hash|digest|sha\d|md5|fingerprint|commit|cache|version|guid|uuid)[\w.-]*\W*$)");
+    return name.found_in(before);
+}
+
+bool is_password(std::string_view value)
+{
+    static const Pattern stand_in(
+        R"((?i)^(?:[$%<{\[*#(].*|.*[<>{}]|(?:my|the|some|db|user|test|fake|dummy)?[_-]?(?:pass(?:wo?r?d)?|pwd?|secret|token|key)\d*|user(?:name)?|foo|bar|baz|test|x+|none|null|true|false)$)");
+    return !stand_in.found_in(value);
+}
+
+bool is_credential_in_dotenv(const Candidate& candidate)
+{
+    static const Pattern credential(
+        R"((?i)(?:key|secret|token|pass|pwd|_pw\b|_pin\b|credential|auth|salt|private|dsn|signature|webhook|cookie|license)[\w.-]*\W*$)");
+    static const Pattern about_one(
+        R"((?i)(?:_(?:path|file|dir|name|user|username|url|uri|host|port|domain|region|ttl|expiry|expires_in|timeout|length|enabled|type|mode|method|provider|algorithm)|author)\W*$)");
+    static const Pattern harmless(R"((?i)^(?:true|false|yes|no|on|off|null|none|\d{1,3}|\$\w+)$)");
+    static const Pattern token_in_url(R"([\w-]{16,})");
+    if (harmless.found_in(candidate.secret))
+        return false;
+    if (credential.found_in(candidate.before) && !about_one.found_in(candidate.before))
+        return true;
+    if (!contains(candidate.secret, "://"))
+        return candidate.secret.size() >= 16 && looks_random(candidate.secret);
+    // A password in a URL has a rule of its own, which leaves the host readable.
+    return std::ranges::any_of(token_in_url.find_all(cut(cut(candidate.secret, "://").second, "/").second),
+                               [](const auto& match) { return looks_random(match[0]); });
+}
+
+Verdict judge_url_password(const Candidate& candidate)
+{
+    static const Pattern documentation_host(
+        R"((?i)^@(?:[\w.-]+\.)?(?:example(?:\.\w+)?|test|invalid|host(?:name)?|domain\.\w+)(?::\w*)?$)");
+    if (!is_password(candidate.secret) || documentation_host.found_in(candidate.after))
+        return Verdict::no;
+    // postgres:postgres@localhost is in half of all compose files, and no reason to stop a run.
+    return candidate.secret.size() >= 10 && looks_random(candidate.secret) ? Verdict::secret : Verdict::guess;
+}
+
+} // namespace
+
+Verdict judge(const Rule& rule, const Candidate& candidate, const Strings& placeholders)
+{
+    const auto& test = rule.value_test;
+    const auto secret = candidate.secret;
+    if (rule.min_entropy > 0 && entropy(secret) <= rule.min_entropy)
+        return Verdict::no;
+    if (!test.empty() && is_placeholder(test == "any" ? secret.substr(0, 24) : secret, placeholders))
+        return Verdict::no;
+    if (test == "url-password")
+        return judge_url_password(candidate);
+    bool is_plausible = true;
+    if (test == "token")
+        is_plausible = entropy(secret.substr(secret.size() / 2)) >= (secret.size() < 32 ? 2 : 2.5);
+    else if (test == "named")
+        is_plausible = entropy(secret) >= 3 && !names_something_public(candidate.before) &&
+                       (secret.size() > 44 || looks_random(secret));
+    else if (test == "random")
+        is_plausible = looks_random(secret) && !names_something_public(candidate.before);
+    else if (test == "password")
+        is_plausible = is_password(secret);
+    else if (test == "dotenv")
+        is_plausible = is_credential_in_dotenv(candidate);
+    if (!is_plausible)
+        return Verdict::no;
+    return rule.is_guess || !has_valid_checksum(rule.checksum, secret) ? Verdict::guess : Verdict::secret;
+}
+
+} // namespace git_sandbox

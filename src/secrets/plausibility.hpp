@@ -1,0 +1,22 @@
+#pragma once
+
+#include "git_sandbox/secrets/rules.hpp"
+
+namespace git_sandbox {
+
+struct Candidate {
+    std::string_view secret;
+    /// The line up to the secret.
+    std::string_view before;
+    /// The match after the secret.
+    std::string_view after;
+};
+
+enum class Verdict : unsigned char { no, guess, secret };
+
+/// Tells a real secret from a placeholder, a hash or an identifier that fits the same expression.
+Verdict judge(const Rule& rule, const Candidate& candidate, const Strings& placeholders);
+
+bool has_valid_checksum(std::string_view kind, std::string_view token);
+
+} // namespace git_sandbox
