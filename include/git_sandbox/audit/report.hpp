@@ -1,0 +1,66 @@
+#pragma once
+
+#include "git_sandbox/base/json.hpp"
+
+namespace git_sandbox {
+
+struct DependencyFlag {
+    /// Such as "install-script".
+    std::string code;
+    std::string text;
+    bool is_serious = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DependencyFlag, code, text, is_serious)
+
+struct DependencyChange {
+    /// As OSV names it, where OSV has it.
+    std::string ecosystem;
+    std::string name;
+    std::string manifest;
+    /// "added", "removed" or "changed".
+    std::string change;
+    std::string from;
+    std::string to;
+    /// "upgraded", "downgraded" or "".
+    std::string direction;
+    bool is_direct = false;
+    /// The name to look up, which an alias changes. Empty for a package that comes from no registry.
+    std::string registry_name;
+    /// Empty where `to` is a range.
+    std::string exact_version;
+    std::vector<DependencyFlag> flags;
+
+    bool is_serious() const { return std::ranges::any_of(flags, &DependencyFlag::is_serious); }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DependencyChange, ecosystem, name, manifest, change, from, to,
+                                                direction, is_direct, flags)
+
+struct Risk {
+    std::string path;
+    std::string kind;
+    std::string reason;
+    bool is_serious = true;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Risk, path, kind, reason, is_serious)
+
+struct AuditReport {
+    std::vector<DependencyChange> dependencies;
+    std::vector<Risk> risks;
+    /// Each look-up that was not made, and why.
+    Strings not_checked;
+
+    bool has_findings() const
+    {
+        return !risks.empty() ||
+               std::ranges::any_of(dependencies, [](const auto& change) { return !change.flags.empty(); });
+    }
+
+    bool has_serious() const
+    {
+        return std::ranges::any_of(risks, &Risk::is_serious) ||
+               std::ranges::any_of(dependencies, &DependencyChange::is_serious);
+    }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditReport, dependencies, risks, not_checked)
+
+} // namespace git_sandbox

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "git_sandbox/audit/report.hpp"
+#include "git_sandbox/config/settings.hpp"
+
+namespace git_sandbox {
+
+/// Flags direct additions that their registry does not have, or has had for only days.
+void add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
+                        Strings& not_checked);
+
+} // namespace git_sandbox
