@@ -1,0 +1,64 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/network/policy.hpp"
+#include "git_sandbox/network/traffic.hpp"
+
+#include <atomic>
+#include <functional>
+#include <list>
+#include <thread>
+
+namespace git_sandbox {
+
+/// The container's loopback ports for the proxy, and for the model's API.
+inline constexpr std::uint16_t proxy_port = 47128;
+inline constexpr std::uint16_t api_port = 47129;
+
+/// The model's API, which the agent reaches with a placeholder for its key.
+struct KeyRelay {
+    std::string base_url;
+    Strings paths;
+    /// The header lines that carry the real credential. After a 401 it is called again with the lines that failed.
+    std::function<Strings(const Strings& rejected)> credential;
+};
+
+struct ProxyOptions {
+    /// Called before each decision, since the user can widen the list during a run. None serves no proxy.
+    std::function<Policy::Decision(const Destination&)> decide;
+    std::optional<KeyRelay> key_relay;
+    std::function<void(const HostTraffic&)> on_decision;
+};
+
+/// Serves the connections that come out of the container, each on a thread. Their input is hostile.
+class Proxy {
+public:
+    explicit Proxy(ProxyOptions options) : options_(std::move(options)) {}
+
+    Proxy(const Proxy&) = delete;
+    Proxy& operator=(const Proxy&) = delete;
+
+    ~Proxy() { stop(); }
+
+    /// The socket to which a connection to this container port is joined. None where it is not served.
+    Fd serve(std::uint16_t port);
+    /// Ends every connection, and returns the totals.
+    std::vector<HostTraffic> stop();
+
+private:
+    class Connection;
+
+    struct Worker {
+        Fd socket;
+        std::atomic<bool> is_done = false;
+        std::thread thread;
+    };
+
+    ProxyOptions options_;
+    TrafficLog traffic_;
+    std::list<Worker> workers_;
+    std::atomic<bool> stopping_ = false;
+    std::atomic<std::size_t> held_bytes_ = 0;
+};
+
+} // namespace git_sandbox

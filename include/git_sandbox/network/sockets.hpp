@@ -1,0 +1,22 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/paths.hpp"
+
+namespace git_sandbox {
+
+Fd listen_on_loopback(std::uint16_t port);
+/// None where nothing listens there.
+Fd connect_to_loopback(std::uint16_t port);
+/// Linux only.
+Fd listen_on_socket_file(const fs::path& path);
+/// None where no connection is waiting.
+Fd accept_connection(int listener);
+std::pair<Fd, Fd> socket_pair();
+
+/// Writes it all, waiting as needed. False where the peer is gone.
+bool send_all(int socket, std::string_view bytes);
+/// Waits for some bytes. Empty at the end, or after the timeout.
+std::string receive_some(int socket, int timeout_ms = -1);
+
+} // namespace git_sandbox

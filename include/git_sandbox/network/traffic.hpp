@@ -1,0 +1,33 @@
+#pragma once
+
+#include "git_sandbox/base/json.hpp"
+
+#include <mutex>
+
+namespace git_sandbox {
+
+struct HostTraffic {
+    /// "host:port".
+    std::string host;
+    std::uint64_t allowed = 0;
+    std::uint64_t refused = 0;
+    std::uint64_t bytes_sent = 0;
+    std::uint64_t bytes_received = 0;
+    /// Why it was last refused.
+    std::string reason;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostTraffic, host, allowed, refused, bytes_sent, bytes_received, reason)
+
+/// Sums each decision by host. Thread-safe.
+class TrafficLog {
+public:
+    void add(const HostTraffic& event);
+    /// Refused hosts first, then by bytes sent.
+    std::vector<HostTraffic> summary() const;
+
+private:
+    mutable std::mutex mutex_;
+    std::map<std::string, HostTraffic> hosts_;
+};
+
+} // namespace git_sandbox

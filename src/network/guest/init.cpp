@@ -1,0 +1,171 @@
+// Process 1 of every container: it links up with the host, starts the command once the host agrees,
+// relays loopback ports, and reaps orphans. When the link is lost it exits, and the container dies with it.
+//
+//   sandbox-init SOCKET|exec COMMAND...   the link is a mounted socket, or the stdio of an `exec`
+//   sandbox-init attach                   that `exec`
+
+#include "git_sandbox/network/multiplexer.hpp"
+#include "observe.hpp"
+#include "sockets.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <sstream>
+
+namespace git_sandbox::guest {
+namespace {
+
+constexpr int refused = 125;
+constexpr const char* attach_path = "/dev/shm/.git-sandbox-link";
+
+Fd wait_for_attach()
+{
+    const auto listener = listen_at(attach_path);
+    pollfd waiting{listener.get(), POLLIN, 0};
+    auto link = ::poll(&waiting, 1, 60'000) > 0 ? accept_from(listener.get()) : Fd();
+    ::unlink(attach_path);
+    return link;
+}
+
+pid_t start(char** command)
+{
+    const pid_t child = ::fork();
+    if (child != 0)
+        return child;
+    // The terminal's keys and resizes then go straight to the command.
+    ::setpgid(0, 0);
+    ::tcsetpgrp(STDIN_FILENO, ::getpid());
+    sigset_t none;
+    sigemptyset(&none);
+    ::sigprocmask(SIG_SETMASK, &none, nullptr);
+    ::execvp(command[0], command);
+    std::perror(command[0]);
+    ::_exit(127);
+}
+
+class Init {
+public:
+    Init(Fd input, Fd output, const sigset_t& signals, char** command)
+        : link_(Multiplexer::Side::guest, std::move(input), std::move(output)),
+          signals_(::signalfd(-1, &signals, SFD_CLOEXEC)), command_(command)
+    {
+        link_.on_open = connect_to_loopback;
+        link_.on_message = [this](std::string_view text) { obey(text); };
+        link_.watch(signals_.get(), [this] { take_signal(); });
+    }
+
+    int run()
+    {
+        link_.send_message("hello" + observed_limits());
+        while (!status_) {
+            if (!link_.step(200))
+                return refused;
+            if (stop_by_ && std::chrono::steady_clock::now() > *stop_by_)
+                status_ = 128 + SIGKILL;
+        }
+        ::kill(-1, SIGKILL);
+        link_.send_message("bye status=" + std::to_string(*status_) + observed_usage());
+        for (int tries = 0; tries < 50 && link_.has_unsent() && link_.step(20); ++tries) {
+        }
+        return *status_;
+    }
+
+private:
+    /// "go PORT..." or "stop".
+    void obey(std::string_view text)
+    {
+        std::istringstream words{std::string(text)};
+        std::string verb;
+        words >> verb;
+        if (verb == "go" && child_ == 0) {
+            for (std::uint16_t port = 0; words >> port;)
+                relay(port);
+            child_ = status_ ? 0 : start(command_);
+        } else if (child_ > 0) {
+            ::kill(-child_, SIGTERM);
+            stop_by_ = std::chrono::steady_clock::now() + std::chrono::seconds(3);
+        }
+        if (child_ <= 0)
+            status_ = refused;
+    }
+
+    void relay(std::uint16_t port)
+    {
+        const int listener = listeners_.emplace_back(listen_on_loopback(port)).get();
+        if (listener < 0) {
+            std::perror(("cannot listen on port " + std::to_string(port)).c_str());
+            status_ = refused;
+        }
+        link_.watch(listener, [this, listener, port] { link_.open(accept_from(listener), port); });
+    }
+
+    void take_signal()
+    {
+        signalfd_siginfo signal{};
+        if (::read(signals_.get(), &signal, sizeof signal) != sizeof signal)
+            return;
+        const auto number = static_cast<int>(signal.ssi_signo);
+        if (number != SIGCHLD && number != SIGPIPE && child_ > 0)
+            ::kill(-child_, number);
+        int raw = 0;
+        for (pid_t ended = 0; (ended = ::waitpid(-1, &raw, WNOHANG | WUNTRACED)) > 0;) {
+            if (ended != child_)
+                continue;
+            // There is no shell here to bring it back after Ctrl-Z.
+            if (WIFSTOPPED(raw))
+                ::kill(-child_, SIGCONT);
+            else
+                status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+        }
+    }
+
+    Multiplexer link_;
+    Fd signals_;
+    char** command_;
+    std::vector<Fd> listeners_;
+    pid_t child_ = 0;
+    std::optional<int> status_;
+    std::optional<std::chrono::steady_clock::time_point> stop_by_;
+};
+
+int run(const std::string& carrier, char** command)
+{
+    // The agent has the same user id, and could otherwise trace this process or take its descriptors.
+    ::prctl(PR_SET_DUMPABLE, 0);
+    if (carrier == "attach") {
+        const auto socket = connect_to(attach_path);
+        if (socket)
+            join_with_standard_streams(socket);
+        return socket ? 0 : 1;
+    }
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGPIPE, SIGTTOU})
+        sigaddset(&signals, number);
+    ::sigprocmask(SIG_BLOCK, &signals, nullptr);
+
+    auto input = carrier == "exec" ? wait_for_attach() : connect_to(carrier);
+    if (!input) {
+        std::perror("cannot reach git-sandbox on the host");
+        return refused;
+    }
+    Fd output(::fcntl(input.get(), F_DUPFD_CLOEXEC, 0));
+    return Init(std::move(input), std::move(output), signals, command).run();
+}
+
+} // namespace
+} // namespace git_sandbox::guest
+
+int main(int count, char** arguments)
+{
+    return count < 2 ? git_sandbox::guest::refused : git_sandbox::guest::run(arguments[1], arguments + 2);
+}

@@ -1,0 +1,101 @@
+#include "sockets.hpp"
+
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <csignal>
+#include <vector>
+
+namespace git_sandbox::guest {
+namespace {
+
+enum class Role : unsigned char { listen, connect };
+
+Fd without_delay(Fd socket)
+{
+    const int on = 1;
+    ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+    return socket;
+}
+
+template <typename Address>
+Fd open_socket(const Address& address, Role role)
+{
+    const auto* generic = reinterpret_cast<const sockaddr*>(&address);
+    Fd socket(::socket(generic->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const bool is_ready = socket && (role == Role::listen ? ::bind(socket.get(), generic, sizeof address) == 0 &&
+                                                                ::listen(socket.get(), SOMAXCONN) == 0
+                                                          : ::connect(socket.get(), generic, sizeof address) == 0);
+    return is_ready ? without_delay(std::move(socket)) : Fd();
+}
+
+sockaddr_in loopback(std::uint16_t port)
+{
+    return {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+sockaddr_un local(const std::string& path)
+{
+    sockaddr_un address{.sun_family = AF_UNIX};
+    path.copy(address.sun_path, sizeof address.sun_path - 1);
+    return address;
+}
+
+void copy_until_end(int from, int to)
+{
+    std::vector<char> block(std::size_t{256} << 10U);
+    for (ssize_t count = 0; (count = ::read(from, block.data(), block.size())) > 0;)
+        for (ssize_t done = 0, written = 0; done < count; done += written) {
+            written = ::write(to, block.data() + done, static_cast<std::size_t>(count - done));
+            if (written < 0)
+                return;
+        }
+}
+
+} // namespace
+
+Fd listen_on_loopback(std::uint16_t port)
+{
+    return open_socket(loopback(port), Role::listen);
+}
+
+Fd connect_to_loopback(std::uint16_t port)
+{
+    auto socket = open_socket(loopback(port), Role::connect);
+    // A dev server told to use "localhost" often takes only ::1.
+    return socket ? std::move(socket)
+                  : open_socket(
+                        sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback},
+                        Role::connect);
+}
+
+Fd accept_from(int listener)
+{
+    return without_delay(Fd(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)));
+}
+
+Fd listen_at(const std::string& path)
+{
+    return open_socket(local(path), Role::listen);
+}
+
+Fd connect_to(const std::string& path)
+{
+    return open_socket(local(path), Role::connect);
+}
+
+void join_with_standard_streams(const Fd& socket)
+{
+    if (::fork() == 0) {
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        copy_until_end(STDIN_FILENO, socket.get());
+        ::shutdown(socket.get(), SHUT_RDWR);
+        ::_exit(0);
+    }
+    copy_until_end(socket.get(), STDOUT_FILENO);
+}
+
+} // namespace git_sandbox::guest

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+
+#include <cstdint>
+#include <string>
+
+namespace git_sandbox::guest {
+
+/// Each returns no descriptor on failure.
+Fd listen_on_loopback(std::uint16_t port);
+Fd connect_to_loopback(std::uint16_t port);
+Fd accept_from(int listener);
+Fd listen_at(const std::string& path);
+Fd connect_to(const std::string& path);
+
+/// Copies stdin to the socket and the socket to stdout, until either ends.
+void join_with_standard_streams(const Fd& socket);
+
+} // namespace git_sandbox::guest

@@ -1,0 +1,214 @@
+#include "git_sandbox/network/proxy.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/base/url.hpp"
+#include "git_sandbox/network/client_hello.hpp"
+#include "git_sandbox/network/multiplexer.hpp"
+#include "git_sandbox/network/sockets.hpp"
+#include "upstream.hpp"
+
+#include <sys/socket.h>
+
+namespace git_sandbox {
+
+class Proxy::Connection {
+public:
+    Connection(Proxy& proxy, int socket)
+        : proxy_(proxy), socket_(socket), reader_(socket, proxy.held_bytes_), upstream_(socket, proxy.stopping_)
+    {
+    }
+
+    void run(std::uint16_t port)
+    {
+        while (auto request = reader_.next()) {
+            if (port == proxy_port && request->method == "CONNECT")
+                return tunnel(*request);
+            const bool goes_on =
+                port == api_port ? relay_with_key(*request, proxy_.options_.key_relay.value()) : forward(*request);
+            if (!goes_on || !request->keep_alive)
+                return;
+        }
+    }
+
+private:
+    using Reach = Upstream::Reach;
+
+    void record(const HostTraffic& event)
+    {
+        proxy_.traffic_.add(event);
+        if (proxy_.options_.on_decision && event.allowed + event.refused > 0)
+            proxy_.options_.on_decision(event);
+    }
+
+    bool refuse(const std::string& host, const std::string& reason, const std::string& advice = {})
+    {
+        record({.host = host, .refused = 1, .reason = reason});
+        send_refusal(socket_, 403, fmt::format("git-sandbox blocked {}: {}{}", host, reason, advice));
+        return false;
+    }
+
+    static std::string how_to_allow(const Destination& place)
+    {
+        return fmt::format(". The user can allow it with `git sandbox allow {}`",
+                           place.port == 80 || place.port == 443 ? place.host : place.text());
+    }
+
+    std::optional<Reach> admit(const std::optional<Destination>& place)
+    {
+        if (!place) {
+            send_refusal(socket_, 400, "git-sandbox cannot tell which host this request is for");
+            return std::nullopt;
+        }
+        switch (proxy_.options_.decide(*place)) {
+        case Policy::Decision::allowed_anywhere: return Reach::anywhere;
+        case Policy::Decision::allowed: return Reach::public_only;
+        case Policy::Decision::denied: refuse(place->text(), "it is denied in this sandbox"); break;
+        case Policy::Decision::unlisted:
+            refuse(place->text(), "it is not on the allow-list", how_to_allow(*place));
+            break;
+        }
+        return std::nullopt;
+    }
+
+    /// Records the outcome, and tells the client of a failure. True where the connection can go on.
+    bool conclude(const Destination& place, const Upstream::Outcome& outcome)
+    {
+        if (outcome.was_internal)
+            return refuse(place.text(), "it is an internal address", how_to_allow(place));
+        record({.host = place.text(), .allowed = 1, .bytes_sent = outcome.sent, .bytes_received = outcome.received});
+        if (!outcome.failure.empty() && !outcome.reply_began)
+            send_refusal(socket_, 502, fmt::format("git-sandbox cannot reach {}: {}", place.text(), outcome.failure));
+        return outcome.failure.empty();
+    }
+
+    static std::optional<Destination> destination_of(const std::optional<Url>& url)
+    {
+        return url ? Destination::make(url->host, url->port) : std::nullopt;
+    }
+
+    bool forward(const Request& request)
+    {
+        const auto url = Url::parse(request.target);
+        const auto place =
+            url && (url->scheme == "http" || url->scheme == "https") ? destination_of(url) : std::nullopt;
+        const auto reach = admit(place);
+        if (!url || !place || !reach)
+            return false;
+        // Built anew from what was checked, so that libcurl cannot read another host out of it.
+        const auto target =
+            fmt::format("{}://{}{}{}", url->scheme, place->text(), url->path.starts_with('/') ? "" : "/", url->path);
+        return conclude(*place, upstream_.forward(request, target, *reach, Upstream::On401::pass_on));
+    }
+
+    void tunnel(const Request& request)
+    {
+        const auto place = destination_of(Url::parse("https://" + request.target));
+        const auto reach = admit(place);
+        if (!place || !reach || !conclude(*place, upstream_.connect(*place, *reach)) ||
+            !send_all(socket_, "HTTP/1.1 200 Connected\r\n\r\n"))
+            return;
+
+        // One front end can serve many sites, and picks among them by what the client says first.
+        // Only on a port that the user named may the client say something else, or the server speak first.
+        const bool is_web_port = place->port == 443 || place->port == 80;
+        auto first = reader_.take_rest();
+        auto hello = ClientHello::parse(first);
+        while (hello.state == ClientHello::State::incomplete) {
+            const auto more = receive_some(socket_, is_web_port || !first.empty() ? 30'000 : 250);
+            if (more.empty())
+                break;
+            hello = ClientHello::parse(first += more);
+        }
+        const auto named = Destination::make(hello.server_name, place->port);
+        const bool name_matches =
+            hello.state == ClientHello::State::complete &&
+            (named ? named->host == place->host : hello.server_name.empty() && place->is_address());
+        const bool is_other_protocol = !is_web_port && (first.empty() || hello.state == ClientHello::State::not_tls);
+        if (name_matches || is_other_protocol) {
+            const auto outcome = upstream_.tunnel(std::move(first));
+            record({.host = place->text(), .bytes_sent = outcome.sent, .bytes_received = outcome.received});
+        } else if (!first.empty()) {
+            record({.host = named ? named->text() : place->text(),
+                    .refused = 1,
+                    .reason = "the TLS server name is not that of the tunnel to " + place->host});
+        }
+    }
+
+    bool relay_with_key(Request& request, const KeyRelay& relay)
+    {
+        static const Pattern plain_path(R"(^(?:/[\w:-][\w.:-]*)+$)");
+        static const Pattern carries_credential(
+            R"((?i)authorization|cookie|api[-_]?key|(?:auth|access|security|session)[-_]token|account[-_]id|organi[sz]ation|openai-project|user-project)");
+        static const Pattern credential_in_query(R"((?i)%|(?:^|&)(?:\w*key|\w*token)=)");
+        const auto place = destination_of(Url::parse(relay.base_url)).value();
+        const auto [path, query] = cut(request.target, "?");
+        const bool is_served = std::ranges::any_of(
+            relay.paths, [wanted = path](const std::string& prefix) { return is_within(wanted, prefix); });
+        if (!is_served || !plain_path.found_in(path) || credential_in_query.found_in(query) ||
+            (request.method != "GET" && request.method != "POST")) {
+            // Agents probe for optional endpoints all the time, so this is not worth a line in the review.
+            send_refusal(socket_, 404, "git-sandbox relays only the model's own API");
+            return false;
+        }
+        std::erase_if(request.headers, [](const auto& header) { return carries_credential.found_in(header.first); });
+        const auto own_headers = request.headers.size();
+        Strings credential;
+        for (const auto on_401 : {Upstream::On401::hold_back, Upstream::On401::pass_on}) {
+            credential = relay.credential(credential);
+            request.headers.resize(own_headers);
+            for (const auto& line : credential)
+                request.headers.emplace_back(cut(line, ": "));
+            const auto outcome = upstream_.forward(request, relay.base_url + request.target, Reach::anywhere, on_401);
+            if (!outcome.is_unauthorised)
+                return conclude(place, outcome);
+        }
+        return false;
+    }
+
+    Proxy& proxy_;
+    int socket_;
+    RequestReader reader_;
+    Upstream upstream_;
+};
+
+Fd Proxy::serve(std::uint16_t port)
+{
+    workers_.remove_if([](Worker& worker) {
+        if (worker.is_done)
+            worker.thread.join();
+        return !worker.thread.joinable();
+    });
+    const bool is_served = (port == proxy_port && options_.decide) || (port == api_port && options_.key_relay);
+    if (!is_served || workers_.size() >= Multiplexer::most_streams)
+        return {};
+
+    auto [ours, theirs] = socket_pair();
+    auto& worker = workers_.emplace_back();
+    worker.socket = std::move(ours);
+    worker.thread = std::thread([this, &worker, port] {
+        try {
+            Connection(*this, worker.socket.get()).run(port);
+        } catch (const std::exception& failure) {
+            send_refusal(worker.socket.get(), 502, fmt::format("git-sandbox: {}", failure.what()));
+        }
+        ::shutdown(worker.socket.get(), SHUT_RDWR);
+        worker.is_done = true;
+    });
+    return std::move(theirs);
+}
+
+std::vector<HostTraffic> Proxy::stop()
+{
+    stopping_ = true;
+    for (const auto& worker : workers_)
+        ::shutdown(worker.socket.get(), SHUT_RDWR);
+    for (auto& worker : workers_)
+        if (worker.thread.joinable())
+            worker.thread.join();
+    workers_.clear();
+    return traffic_.summary();
+}
+
+} // namespace git_sandbox
