@@ -1,0 +1,33 @@
+#!/bin/sh
+# Makes the user `agent`, with the host user's ids, and the folders that its volumes start from.
+set -eu
+
+# First in each file, so that the ids resolve to this name even where the base image uses them too.
+sed -i "/^agent:/d" /etc/passwd /etc/group /etc/shadow
+sed -i "1i agent:x:$AGENT_UID:$AGENT_GID::/home/agent:/bin/bash" /etc/passwd
+sed -i "1i agent:x:$AGENT_GID:" /etc/group
+echo 'agent:*:20000:0:99999:7:::' >> /etc/shadow
+
+mkdir -p /home/agent/.claude /home/agent/.codex /home/agent/.local /home/agent/.npm-global/lib /opt/agents/bin
+for slot in $(seq 0 255); do
+    mkdir -p "/var/lib/git-sandbox/volumes/$slot"
+done
+chown -R "$AGENT_UID:$AGENT_GID" /home/agent /var/lib/git-sandbox/volumes
+for program in /opt/agents/*/bin/*; do
+    [ ! -e "$program" ] || ln -sf "$program" /opt/agents/bin/
+done
+# shellcheck disable=SC2016 # for the login shell to expand
+printf 'PATH=/opt/agents/bin:%s:$HOME/.npm-global/bin:$HOME/.local/bin\n' "$PATH" > /etc/profile.d/git-sandbox.sh
+
+cat > /etc/sudoers <<'END'
+Defaults env_reset, !fqdn, !use_pty, !log_allowed, !log_denied, !pam_session, !pam_acct_mgmt, !authenticate
+Defaults secure_path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+Defaults env_keep += "http_proxy https_proxy no_proxy DEBIAN_FRONTEND"
+agent ALL = (root) NOPASSWD: /usr/bin/apt-get, /usr/bin/apt, /usr/bin/dpkg
+END
+echo 'debconf debconf/frontend select Noninteractive' | debconf-set-selections
+
+git config --system safe.directory '*'
+git config --system user.name agent
+git config --system user.email agent@localhost
+git lfs install --system --skip-repo > /dev/null

@@ -1,0 +1,17 @@
+FROM {parent}
+USER root
+ARG AGENT_UID
+ARG AGENT_GID
+COPY . /tmp/context
+RUN cd /tmp/context \
+ && cat src/network/multiplexer.cpp src/network/guest/*.cpp > src/network/guest/all.cc \
+ && g++ -std=c++2a -O2 -Iinclude src/network/guest/all.cc -o /usr/local/sbin/sandbox-init \
+ && install -m 755 config/image/enter.sh /usr/local/sbin/sandbox-enter \
+ && sh config/image/add-user.sh \
+ && rm -r /tmp/context
+# The volumes' programs come last, so that none can stand in for an agent.
+ENV HOME=/home/agent USER=agent SHELL=/bin/bash GIT_SANDBOX=1 \
+    PATH=/opt/agents/bin:$PATH:/home/agent/.npm-global/bin:/home/agent/.local/bin \
+    NPM_CONFIG_PREFIX=/home/agent/.npm-global NPM_CONFIG_UPDATE_NOTIFIER=false PIP_BREAK_SYSTEM_PACKAGES=1
+ENTRYPOINT []
+USER $AGENT_UID:$AGENT_GID

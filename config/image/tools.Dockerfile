@@ -1,0 +1,18 @@
+FROM {parent}
+USER root
+ARG DEBIAN_FRONTEND=noninteractive
+ARG DEBIAN_MIRROR
+COPY certificates.pem /etc/git-sandbox/certificates.pem
+# The package lists stay, so that `sudo apt-get install` works at once.
+RUN echo 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' > /etc/apt/apt.conf.d/50git-sandbox \
+ && if [ -n "$DEBIAN_MIRROR" ] && [ -f /etc/apt/sources.list.d/debian.sources ]; then \
+        sed -i "s|^URIs: .*/debian\$|URIs: $DEBIAN_MIRROR|" /etc/apt/sources.list.d/debian.sources; fi \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
+        ca-certificates curl g++ git git-lfs jq less make ncurses-term nodejs npm patch pkg-config procps \
+        python3 python3-pip python3-venv ripgrep sudo unzip xz-utils \
+ && apt-get clean && rm -f /etc/apt/apt.conf.d/docker-clean
+ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git-sandbox/certificates.pem \
+    CURL_CA_BUNDLE=/etc/git-sandbox/certificates.pem REQUESTS_CA_BUNDLE=/etc/git-sandbox/certificates.pem \
+    GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \
+    CARGO_HTTP_CAINFO=/etc/git-sandbox/certificates.pem LANG=C.UTF-8

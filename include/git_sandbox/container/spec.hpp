@@ -1,0 +1,47 @@
+#pragma once
+
+#include "git_sandbox/config/settings.hpp"
+
+namespace git_sandbox {
+
+inline constexpr const char* agent_home = "/home/agent";
+/// Read-only in the container: what the host hands in.
+inline constexpr const char* inbox_path = "/run/git-sandbox/in";
+inline constexpr const char* init_path = "/usr/local/sbin/sandbox-init";
+
+struct Mount {
+    enum class Kind : unsigned char {
+        read_write,
+        read_only,
+        volume,
+        /// A volume that does not start from what the image has at that path.
+        bare_volume,
+    };
+    Kind kind{};
+    /// A host path, or a volume's name.
+    std::string source;
+    std::string target;
+
+    bool is_bind() const { return kind == Kind::read_write || kind == Kind::read_only; }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mount, kind, source, target)
+
+/// One container, as a plain value.
+struct ContainerSpec {
+    enum class Input : unsigned char { none, pipe, terminal };
+
+    std::string name;
+    std::string image;
+    Strings command;
+    std::string folder = agent_home;
+    std::vector<Mount> mounts;
+    std::map<std::string, std::string> environment;
+    /// Handed over in the engine's own environment, so that they are in no argument.
+    std::map<std::string, std::string> secret_environment;
+    Settings::Container settings;
+    bool has_bridge = false;
+    bool as_root = false;
+    Input input = Input::none;
+};
+
+} // namespace git_sandbox
