@@ -1,0 +1,14 @@
+#pragma once
+
+#include "git_sandbox/workflow/workspace.hpp"
+
+namespace git_sandbox {
+
+/// All that follows the container: takes the tree back from the agent, snapshots it, and reviews it.
+/// After a crash at any point it can be run again.
+void finish_run(Workspace& workspace, Run& run, RunEvents events);
+
+/// Finishes the runs whose process is gone, and tells the user of each.
+void recover_abandoned_runs(Workspace& workspace);
+
+} // namespace git_sandbox

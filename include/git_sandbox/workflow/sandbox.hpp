@@ -1,0 +1,31 @@
+#pragma once
+
+#include "git_sandbox/config/mirrors.hpp"
+#include "git_sandbox/container/engine.hpp"
+#include "git_sandbox/network/proxy.hpp"
+#include "git_sandbox/workflow/user.hpp"
+
+namespace git_sandbox {
+
+/// An engine with the image ready in it.
+struct Sandbox {
+    enum class Build : unsigned char { if_missing, never };
+
+    Settings settings;
+    Engine engine;
+    std::string image;
+
+    static Sandbox prepare(const Settings& settings, const Agent* agent, User& user, Build build = Build::if_missing);
+
+    /// A container with the limits, variables and certificates that all of ours have. `inbox` is made here.
+    ContainerSpec spec(std::string_view purpose, const fs::path& inbox) const;
+    /// The allow-list from the settings, with the mirrors of the host and of the image as registries.
+    Policy policy() const;
+    /// "podman · 4 GiB · 2 CPUs · 100 processes · network filtered".
+    std::string describe() const;
+};
+
+/// The audit's settings, with the registries that the host's npm and pip use where none is set.
+Settings::Audit audit_settings(const Settings& settings);
+
+} // namespace git_sandbox

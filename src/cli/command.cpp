@@ -1,0 +1,82 @@
+#include "command.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/workflow/finish.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+Workspace& Invocation::workspace()
+{
+    if (!workspace_)
+        recover_abandoned_runs(workspace_.emplace(Git::discover(fs::current_path()), arguments.flags, terminal));
+    return workspace_.value();
+}
+
+bool Invocation::is_in_repository()
+{
+    try {
+        workspace();
+        return true;
+    } catch (const NotARepository&) {
+        return false;
+    }
+}
+
+Settings Invocation::settings()
+{
+    return is_in_repository() ? workspace().settings() : settings_without_repository(arguments.flags);
+}
+
+Run Invocation::chosen_run(Wanted wanted)
+{
+    const auto& runs = workspace().runs;
+    const auto word = arguments.words.empty() ? "" : arguments.words.front();
+    const auto id = parse_number(word);
+    if (!word.empty() && !id)
+        throw Error(fmt::format("`{}` is not a run's number", word),
+                    "paths go after `--`, and `git sandbox list` shows the runs");
+    auto run = id ? runs.find(static_cast<unsigned>(std::min<std::uint64_t>(*id, UINT_MAX)))
+                  : runs.latest([&](const RunRecord& record) {
+                        return wanted == Wanted::live ? record.state == RunState::live
+                                                      : record.kind != RunRecord::Kind::restore;
+                    });
+    if (!run && id)
+        throw Error("there is no run " + word, "`git sandbox list` shows the runs");
+    if (!run)
+        throw Error(wanted == Wanted::live ? "no run is live in this work tree"
+                                           : "there is no run yet in this work tree",
+                    "start one with `git sandbox claude`");
+
+    const auto& record = run->record;
+    if (wanted == Wanted::live && record.state != RunState::live)
+        throw Error(fmt::format("run {} has ended", record.id),
+                    fmt::format("see it with `git sandbox review {}`", record.id));
+    if (wanted == Wanted::ended && record.state == RunState::live)
+        throw Error(fmt::format("run {} is still live", record.id),
+                    fmt::format("wait for it, or end it with `git sandbox stop {}`", record.id));
+    if (wanted == Wanted::ended && record.worktree != runs.worktree())
+        throw Error(fmt::format("run {} belongs to another worktree", record.id),
+                    "change to that one; `git worktree list` shows them");
+    workspace().settle_on(*run);
+    return std::move(*run);
+}
+
+Strings Invocation::chosen_paths()
+{
+    Strings paths;
+    for (const auto& typed : arguments.after_dashes)
+        paths.push_back(workspace().tree_path(typed));
+    return paths;
+}
+
+std::string Invocation::action(const Strings& actions) const
+{
+    auto word = arguments.words.empty() ? actions.front() : arguments.words.front();
+    if (!has(actions, word))
+        throw Error(fmt::format("unknown action `{}`", word), "choose " + join(actions, ", "));
+    return word;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,52 @@
+#include "../reports.hpp"
+#include "../review_text.hpp"
+#include "commands.hpp"
+#include "git_sandbox/workflow/audit_trees.hpp"
+#include "git_sandbox/workflow/review.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+AuditReport make_report(Invocation& call)
+{
+    const auto& words = call.arguments.words;
+    if (words.size() == 2)
+        return audit_revisions(call.workspace(), words[0], words[1]);
+    auto run = call.chosen_run();
+    refresh_open_run(call.workspace(), run);
+    return review_run(call.workspace(), run).audit;
+}
+
+int audit(Invocation& call)
+{
+    const auto format = call.arguments.format({"json", "markdown", "sarif"});
+    const auto report = make_report(call);
+    if (format == "text") {
+        Page page(STDOUT_FILENO);
+        write_audit(page, report, call.arguments.has("--all") ? Detail::full : Detail::summary);
+        call.terminal.print(page);
+        if (!report.has_findings())
+            call.terminal.say("Nothing was flagged.");
+    } else {
+        call.terminal.print_raw(format == "markdown"
+                                    ? audit_markdown(report)
+                                    : format_json(format == "json" ? audit_json(report) : audit_sarif(report)));
+    }
+    return report.has_findings() ? 1 : 0;
+}
+
+} // namespace
+
+CommandSpec audit_command()
+{
+    return {.name = "audit",
+            .usage = "[RUN | REV REV] [--offline] [--all]",
+            .summary = "check dependency changes, and files that run on the host",
+            .options = {{"--all", "", "list every transitive change too"}},
+            .most_words = 2,
+            .run = audit,
+            .failure_status = 2};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "../command.hpp"
+
+namespace git_sandbox {
+
+CommandSpec allow_command();
+CommandSpec apply_command();
+CommandSpec attach_command();
+CommandSpec audit_command();
+CommandSpec commit_command();
+CommandSpec completion_command();
+CommandSpec config_command();
+CommandSpec diff_command();
+CommandSpec doctor_command();
+CommandSpec gc_command();
+CommandSpec hooks_command();
+CommandSpec image_command();
+CommandSpec keep_command();
+CommandSpec list_command();
+CommandSpec login_command();
+CommandSpec logs_command();
+CommandSpec restore_command();
+CommandSpec revert_command();
+CommandSpec review_command();
+CommandSpec run_command();
+CommandSpec scan_command();
+CommandSpec shell_command();
+CommandSpec show_command();
+CommandSpec snapshot_command();
+CommandSpec stop_command();
+CommandSpec trust_command();
+CommandSpec volumes_command();
+
+} // namespace git_sandbox

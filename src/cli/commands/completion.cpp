@@ -1,0 +1,71 @@
+#include "commands.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/config/embedded.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+/// What can follow the words so far. The shells' scripts ask for this, so they never go out of date.
+Strings candidates(const Strings& typed)
+{
+    auto options = run_options();
+    append(options, common_options());
+    const auto name = count_leading_options(options, typed);
+    const auto command = std::ranges::find(all_commands(), name < typed.size() ? typed[name] : "", &CommandSpec::name);
+    Strings words;
+    if (name >= typed.size()) {
+        for (const auto& each : all_commands())
+            words.push_back(each.name);
+        for (const auto& agent : settings_without_repository({}).agents)
+            words.push_back(agent.first);
+    } else if (command == all_commands().end()) {
+        return {};
+    } else {
+        options = command->options;
+        append(options, common_options());
+        static const Pattern actions(R"(^[a-z]+(?:\|[a-z]+)+)");
+        for (const auto& match : actions.find_all(command->usage))
+            for (const auto action : split(match[0], "|"))
+                words.emplace_back(action);
+    }
+    static const std::map<std::string, Strings> values{{"--on-exit", {"ask", "keep", "commit", "revert"}},
+                                                       {"--dirty", {"keep", "refuse"}},
+                                                       {"--secrets", {"mask", "block", "warn"}},
+                                                       {"--network", {"filtered", "bridge", "none"}},
+                                                       {"--profile", {"default", "strict"}},
+                                                       {"--engine", {"docker", "podman"}},
+                                                       {"--waive", {"memory", "cpus", "pids"}},
+                                                       {"--hooks", {"sandbox", "host", "none"}},
+                                                       {"--format", {"text", "json", "sarif", "markdown"}},
+                                                       {"login", {"claude", "codex"}}};
+    if (!typed.empty() && values.contains(typed.back()))
+        return values.at(typed.back());
+    for (const auto& option : options)
+        words.push_back(option.long_name());
+    return words;
+}
+
+int completion(Invocation& call)
+{
+    const auto& words = call.arguments.words;
+    if (!words.empty() && words.front() == "--after")
+        call.terminal.print_list(candidates({words.begin() + 1, words.end()}), "text");
+    else
+        call.terminal.print_raw(embedded("config/completions/git-sandbox." + call.action({"bash", "zsh", "fish"})));
+    return 0;
+}
+
+} // namespace
+
+CommandSpec completion_command()
+{
+    return {.name = "completion",
+            .usage = "bash|zsh|fish",
+            .summary = "print a shell's completion script",
+            .run = completion,
+            .passes_words_on = true};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,42 @@
+#include "git_sandbox/workflow/doctor.hpp"
+
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+int doctor(Invocation& call)
+{
+    const auto format = call.arguments.format();
+    const auto checks = examine(call.settings(), call.terminal);
+    auto json = Json::array();
+    Page page(STDOUT_FILENO);
+    for (const auto& check : checks) {
+        const auto [word, colour] = std::array{
+            std::pair{"ok", Colour::green}, std::pair{"note", Colour::yellow},
+            std::pair{"FAIL",
+                      Colour::red}}.at(static_cast<std::size_t>(check.result));
+        const auto fix = check.result == Check::Result::good ? "" : check.fix;
+        json.push_back({{"name", check.name}, {"result", lowercase(word)}, {"seen", check.seen}, {"fix", fix}});
+        page.add(fmt::format("{:<5}", word), colour).add(fmt::format("{:<18} ", check.name)).block(check.seen).line();
+        if (!fix.empty())
+            page.line(fmt::format("{:<24}fix: {}", "", fix), Colour::dim);
+    }
+    if (format == "json")
+        call.terminal.print_raw(format_json(json));
+    else
+        call.terminal.print(page);
+    return std::ranges::find(checks, Check::Result::bad, &Check::result) == checks.end() ? 0 : 1;
+}
+
+} // namespace
+
+CommandSpec doctor_command()
+{
+    return {.name = "doctor", .summary = "check the set-up, and each layer from inside a sandbox", .run = doctor};
+}
+
+} // namespace git_sandbox

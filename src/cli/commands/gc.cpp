@@ -1,0 +1,32 @@
+#include "git_sandbox/workflow/gc.hpp"
+
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+CommandSpec gc_command()
+{
+    const auto gc = [](Invocation& call) {
+        const bool dry_run = call.arguments.has("--dry-run");
+        const auto pruned = prune_runs(call.workspace(), dry_run);
+        if (call.arguments.format() == "json")
+            call.terminal.print_raw(format_json({{"runs", pruned.runs}, {"bytes", pruned.bytes}}));
+        else if (dry_run)
+            call.terminal.say(fmt::format("Would prune {}.", counted(pruned.runs.size(), "run")));
+        else
+            call.terminal.say(fmt::format("Pruned {}, and {} of private contents.", counted(pruned.runs.size(), "run"),
+                                          format_size(pruned.bytes)));
+        return 0;
+    };
+    return {.name = "gc",
+            .usage = "[--keep N] [--days N] [--dry-run]",
+            .summary = "prune decided runs, by age and count",
+            .options = {{"--keep", "N", "keep this many", "gc.keep_runs"},
+                        {"--days", "N", "and only those younger than this", "gc.keep_days"},
+                        {"--dry-run", "", "remove nothing"}},
+            .run = gc};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,36 @@
+#include "commands.hpp"
+#include "git_sandbox/workflow/images.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+int image(Invocation& call)
+{
+    const auto action = call.action({"build", "update", "prune"});
+    const auto settings = call.settings();
+    Strings report;
+    if (action == "build") {
+        Engine::forget(settings.container.engine);
+        report = {Sandbox::prepare(settings, nullptr, call.terminal).image};
+    } else {
+        report = action == "update" ? update_agents(settings, call.terminal) : prune_unused_images(settings);
+    }
+    call.terminal.print_list(report, call.arguments.format());
+    if (action == "prune")
+        call.terminal.say("Removed " + counted(report.size(), "image") + ".");
+    return 0;
+}
+
+} // namespace
+
+CommandSpec image_command()
+{
+    return {.name = "image",
+            .usage = "build|update|prune",
+            .summary = "build the image, update its agents, or remove old images",
+            .most_words = 1,
+            .run = image};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,38 @@
+#include "../decisions.hpp"
+#include "commands.hpp"
+#include "git_sandbox/workflow/review.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+int revert(Invocation& call)
+{
+    auto run = call.chosen_run();
+    const auto paths = call.chosen_paths();
+    const auto id = run.record.id;
+    if (!call.arguments.has("--yes") &&
+        !call.terminal.confirms(fmt::format(
+            "Revert {} run {} ({})?", paths.empty() ? "all of" : join_some(paths) + " from", id, run.record.agent)))
+        throw Error("nothing was reverted",
+                    Terminal::is_interactive() ? "" : "there is no terminal to ask on; add --yes");
+    refresh_open_run(call.workspace(), run);
+    decide_revert(call, run, paths);
+    return 0;
+}
+
+} // namespace
+
+CommandSpec revert_command()
+{
+    return {.name = "revert",
+            .usage = "[RUN] [--yes] [-- PATH…]",
+            .summary = "put back what a run changed, and keep your later edits",
+            .options = {{"-y,--yes", "", "do not ask"}},
+            .most_words = 1,
+            .run = revert};
+}
+
+} // namespace git_sandbox

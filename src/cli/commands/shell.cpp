@@ -1,0 +1,38 @@
+#include "commands.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/container/engine.hpp"
+#include "git_sandbox/workflow/agent_login.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+int shell(Invocation& call)
+{
+    const auto& words = call.arguments.words;
+    if (words.empty() || !parse_number(words.front()))
+        return start_run(call, "shell", words);
+    const auto setup = call.chosen_run(Invocation::Wanted::live).setup();
+    Strings arguments{"exec",
+                      "--interactive",
+                      input_for_our_streams() == ContainerSpec::Input::terminal ? "--tty" : "--tty=false",
+                      "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^",
+                      setup.container,
+                      "bash"};
+    arguments.insert(arguments.end(), words.begin() + 1, words.end());
+    return run_attached(Engine::find(setup.engine).command(arguments));
+}
+
+} // namespace
+
+CommandSpec shell_command()
+{
+    return {.name = "shell",
+            .usage = "[RUN] [BASH'S ARGUMENTS]",
+            .summary = "open a shell in a new sandbox, or in a live run",
+            .run = shell,
+            .failure_status = refused_status,
+            .passes_words_on = true};
+}
+
+} // namespace git_sandbox

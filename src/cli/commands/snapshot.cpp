@@ -1,0 +1,28 @@
+#include "../reports.hpp"
+#include "commands.hpp"
+#include "git_sandbox/workflow/run_agent.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+CommandSpec snapshot_command()
+{
+    const auto snapshot = [](Invocation& call) {
+        const auto format = call.arguments.format();
+        const auto run = take_snapshot(call.workspace());
+        if (format == "json")
+            call.terminal.print_raw(format_json(record_json(run.record)));
+        else
+            call.terminal.say(
+                fmt::format("Run {}: the tree is in {}. `git sandbox diff`, `audit` and `revert` now compare with it.",
+                            run.record.id, run.ref("before")));
+        return 0;
+    };
+    return {.name = "snapshot",
+            .summary = "remember the tree, to review or revert work done by other means",
+            .run = snapshot,
+            .failure_status = refused_status};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,24 @@
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+CommandSpec stop_command()
+{
+    const auto stop = [](Invocation& call) {
+        const auto run = call.chosen_run(Invocation::Wanted::live);
+        write_file(run.folder() / "stop", "");
+        call.terminal.working_on("stopping the run");
+        call.workspace().runs.wait_for(run);
+        call.terminal.say(fmt::format("Stopped run {0}. `git sandbox review {0}` shows what it did.", run.record.id));
+        return 0;
+    };
+    return {.name = "stop",
+            .usage = "[RUN]",
+            .summary = "end a live run, and keep what it did for review",
+            .most_words = 1,
+            .run = stop};
+}
+
+} // namespace git_sandbox

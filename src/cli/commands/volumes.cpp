@@ -1,0 +1,51 @@
+#include "git_sandbox/container/volumes.hpp"
+
+#include "commands.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+int volumes(Invocation& call)
+{
+    const auto action = call.action({"list", "reset"});
+    const auto& container = call.workspace().settings().container;
+    const auto engine = Engine::find(container.engine);
+    auto names = Volumes(call.workspace().repository.git().common_dir, container.shared_volumes).existing(engine);
+    if (call.arguments.has("--dependencies"))
+        std::erase_if(names, [](const std::string& name) { return !contains(name, "-deps-"); });
+    if (action == "list") {
+        call.terminal.print_list(names, call.arguments.format());
+        return 0;
+    }
+    if (!call.workspace().runs.live().empty())
+        throw Error("a run is live, and uses these volumes", "end it first, with `git sandbox stop`");
+    if (!names.empty() && !call.arguments.has("--yes") &&
+        !call.terminal.confirms(
+            fmt::format("Remove {}, with what is installed or saved in them?", counted(names.size(), "volume"))))
+        throw Error("nothing was removed",
+                    Terminal::is_interactive() ? "" : "there is no terminal to ask on; add --yes");
+    auto removal = engine.command({"volume", "rm"});
+    removal.arguments.insert(removal.arguments.end(), names.begin(), names.end());
+    if (!names.empty())
+        output_of(removal);
+    call.terminal.say("Removed " + counted(names.size(), "volume") + ".");
+    return 0;
+}
+
+} // namespace
+
+CommandSpec volumes_command()
+{
+    return {
+        .name = "volumes",
+        .usage = "list|reset [--dependencies] [--yes]",
+        .summary = "list or remove this repository's volumes",
+        .options = {{"--dependencies", "", "only those that cover dependency folders"}, {"-y,--yes", "", "do not ask"}},
+        .most_words = 1,
+        .run = volumes};
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,66 @@
+#include "detach.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <sys/wait.h>
+
+#include <array>
+
+namespace git_sandbox {
+
+Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
+{
+    if (winsize size{}; Terminal::is_interactive() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
+        our_side_ = open_file("/dev/ptmx", O_RDWR | O_NOCTTY);
+        if (::grantpt(our_side_.get()) != 0 || ::unlockpt(our_side_.get()) != 0)
+            throw_errno("open", "a terminal");
+        agent_side_ = open_file(::ptsname(our_side_.get()), O_RDWR | O_NOCTTY);
+        ::ioctl(agent_side_.get(), TIOCSWINSZ, &size);
+    }
+    const auto child = ::fork();
+    if (child < 0)
+        throw_errno("start", "a background process");
+    if (child > 0) {
+        started_.write_end.reset();
+        const bool has_started = !read_all(started_.read_end.get()).empty();
+        ::_exit(has_started ? 0 : refused_status);
+    }
+    ::setsid();
+    ::dup2(nothing_.get(), STDIN_FILENO);
+    call.terminal.on_run_start = [this, &call](unsigned id) { leave_terminal(call, id); };
+}
+
+void Detached::leave_terminal(Invocation& call, unsigned id)
+{
+    call.terminal.say(
+        fmt::format("Run {0} goes on in the background: `git sandbox attach {0}`, `logs {0}` or `stop {0}`.", id));
+    call.terminal.print_raw(fmt::format("{}\n", id));
+    auto file = open_file(output_file(call.workspace().runs.find(id).value()), O_WRONLY | O_CREAT | O_APPEND);
+    ::dup2(file.get(), STDOUT_FILENO);
+    ::dup2(file.get(), STDERR_FILENO);
+    copier_ = std::thread([from = our_side_ ? our_side_.get() : output_.read_end.get()] {
+        std::array<char, 16384> block{};
+        for (ssize_t count = 0; (count = ::read(from, block.data(), block.size())) > 0;)
+            if (::write(STDOUT_FILENO, block.data(), static_cast<std::size_t>(count)) < 0)
+                continue; // on a full disk the agent must not block
+    });
+    write_all(started_.write_end.get(), "started");
+    started_.write_end.reset();
+}
+
+Detached::~Detached()
+{
+    agent_side_.reset();
+    output_.write_end.reset();
+    if (copier_.joinable())
+        copier_.join();
+    // The first process waits for this, and must outlast our last words.
+    started_.write_end.release();
+}
+
+fs::path output_file(const Run& run)
+{
+    return run.folder() / "output";
+}
+
+} // namespace git_sandbox

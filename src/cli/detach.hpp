@@ -1,0 +1,38 @@
+#pragma once
+
+#include "command.hpp"
+#include "git_sandbox/workflow/run_agent.hpp"
+
+namespace git_sandbox {
+
+/// Goes on in a new process with no terminal, and ends this one once the run has started or has been refused.
+/// The agent's output goes to a file in the run's folder. Must be made before any thread is.
+class Detached {
+public:
+    explicit Detached(Invocation& call);
+    Detached(const Detached&) = delete;
+    Detached& operator=(const Detached&) = delete;
+    ~Detached();
+
+    Process::Streams streams() const
+    {
+        return {agent_side_ ? agent_side_.get() : nothing_.get(), output_fd(), output_fd()};
+    }
+
+private:
+    int output_fd() const { return agent_side_ ? agent_side_.get() : output_.write_end.get(); }
+
+    void leave_terminal(Invocation& call, unsigned id);
+
+    Fd nothing_;
+    /// Started from a terminal, the agent gets one too, so that `attach` finds it as it would be.
+    Fd agent_side_;
+    Fd our_side_;
+    Pipe output_;
+    Pipe started_;
+    std::thread copier_;
+};
+
+fs::path output_file(const Run& run);
+
+} // namespace git_sandbox

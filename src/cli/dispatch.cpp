@@ -1,0 +1,112 @@
+#include "git_sandbox/cli/dispatch.hpp"
+
+#include "command.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/workflow/run_log.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+std::vector<Option> with_common(std::vector<Option> options)
+{
+    append(options, common_options());
+    return options;
+}
+
+std::string usage()
+{
+    std::string text =
+        "usage: git sandbox [OPTIONS] claude|codex|AGENT [THE AGENT'S ARGUMENTS]\n"
+        "       git sandbox COMMAND [-h]\n\n"
+        "Runs a coding agent in a hardened container, shows what it changed, and can put it all back.\n\ncommands:\n";
+    for (const auto& command : all_commands())
+        text += fmt::format("  {:<12} {}\n", command.name, command.summary);
+    return fmt::format("{}\noptions, before the agent's name:\n{}\n`git sandbox --help` opens the manual.\n", text,
+                       describe_options(with_common(run_options())));
+}
+
+void apply_common_options(Invocation& call)
+{
+    call.terminal.is_quiet = call.arguments.has("--quiet");
+    start_logging(call.arguments.has("--verbose") ? Verbosity::verbose : Verbosity::normal);
+}
+
+int run_named_agent(Invocation& call, const std::string& name, const Strings& rest)
+{
+    apply_common_options(call);
+    const auto agents = call.settings().agents;
+    if (agents.contains(name))
+        return start_run(call, name, rest);
+    Strings known;
+    for (const auto& command : all_commands())
+        known.push_back(command.name);
+    for (const auto& agent : agents)
+        known.push_back(agent.first);
+    const auto hint = suggestion(name, known);
+    throw Error(fmt::format("`{}` is neither a command nor an agent", name),
+                hint.empty() ? fmt::format("to run a program, use `git sandbox run -- {}`", shell_quote(name)) : hint);
+}
+
+int run_words(Invocation& call, const Strings& words, int& failure_status)
+{
+    const auto leading_options = with_common(run_options());
+    const auto name = words.begin() + static_cast<std::ptrdiff_t>(count_leading_options(leading_options, words));
+    auto& arguments = call.arguments;
+    arguments.parse(leading_options, {words.begin(), name});
+    if (arguments.has("--version")) {
+        call.terminal.print_raw("git-sandbox " GIT_SANDBOX_VERSION "\n");
+        return 0;
+    }
+    if (name == words.end() || *name == "help" || arguments.has("--help")) {
+        call.terminal.print_raw(usage());
+        return arguments.has("--help") || name != words.end() ? 0 : refused_status;
+    }
+
+    const Strings rest(name + 1, words.end());
+    const auto command = std::ranges::find(all_commands(), *name, &CommandSpec::name);
+    if (command == all_commands().end())
+        return run_named_agent(call, *name, rest);
+    failure_status = command->failure_status;
+    if (command->passes_words_on && rest != Strings{"-h"})
+        arguments.words = rest;
+    else
+        arguments.parse(with_common(command->options), rest);
+    const auto synopsis = fmt::format("git sandbox {} {}", command->name, command->usage);
+    if (arguments.has("--help")) {
+        call.terminal.print_raw(fmt::format("usage: {}\n\n{}\n\n{}", trim(synopsis), command->summary,
+                                            describe_options(with_common(command->options))));
+        return 0;
+    }
+    // A path that a command would ignore must not turn into a decision on the whole run.
+    const bool takes_paths = contains(command->usage, "PATH");
+    if (!command->passes_words_on &&
+        (arguments.words.size() > command->most_words || (!arguments.after_dashes.empty() && !takes_paths)))
+        throw Error("too many arguments", "usage: " + synopsis);
+    if (arguments.has("--dry-run") && !command->passes_words_on && !contains(command->usage, "--dry-run"))
+        throw Error(command->name + " has no dry run");
+    apply_common_options(call);
+    return command->run(call);
+}
+
+} // namespace
+
+int dispatch(const Strings& words)
+{
+    start_logging(Verbosity::normal);
+    Terminal terminal;
+    int failure_status = refused_status;
+    try {
+        Invocation call(terminal);
+        return run_words(call, words, failure_status);
+    } catch (const Error& failure) {
+        terminal.fail(failure.what(), failure.hint());
+    } catch (const std::exception& failure) {
+        terminal.fail(failure.what(), "");
+    }
+    return failure_status;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,110 @@
+#include "reports.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+Json or_null(const std::string& text)
+{
+    return text.empty() ? Json() : Json(text);
+}
+
+} // namespace
+
+Json record_json(const RunRecord& record)
+{
+    return {{"id", record.id},
+            {"agent", record.agent},
+            {"state", record.state},
+            {"exit_code", record.exit_code < 0 ? Json() : Json(record.exit_code)},
+            {"isolated", record.is_isolated},
+            {"started", record.started},
+            {"ended", record.ended == 0 ? Json() : Json(record.ended)},
+            {"changed_files", record.changed_files}};
+}
+
+Json audit_json(const AuditReport& report)
+{
+    Json json{{"dependencies", Json::array()}, {"risks", Json::array()}, {"not_checked", report.not_checked}};
+    for (const auto& change : report.dependencies) {
+        Strings codes;
+        Strings texts;
+        for (const auto& flag : change.flags) {
+            codes.push_back(flag.code);
+            texts.push_back(flag.text);
+        }
+        json["dependencies"].push_back({{"ecosystem", change.ecosystem},
+                                        {"name", change.name},
+                                        {"manifest", change.manifest},
+                                        {"change", change.change},
+                                        {"from", or_null(change.from)},
+                                        {"to", or_null(change.to)},
+                                        {"direction", or_null(change.direction)},
+                                        {"direct", change.is_direct},
+                                        {"flags", codes},
+                                        {"notes", texts},
+                                        {"serious", change.is_serious()}});
+    }
+    for (const auto& risk : report.risks)
+        json["risks"].push_back(
+            {{"path", risk.path}, {"kind", risk.kind}, {"reason", risk.reason}, {"serious", risk.is_serious}});
+    return json;
+}
+
+Json run_json(const Run& run)
+{
+    const auto review = run.review();
+    const auto events = run.events();
+    auto json = record_json(run.record);
+    json.update(audit_json(review.audit));
+    json.update({{"files", Json::array()},
+                 {"secrets", Json::array()},
+                 {"commits", Json::array()},
+                 {"network", events.network},
+                 {"notes", events.notes},
+                 {"usage", events.usage},
+                 {"masked", run.setup().masked},
+                 {"test", nullptr}});
+    for (const auto& file : review.files)
+        json["files"].push_back({{"path", file.path},
+                                 {"change", file.change},
+                                 {"added", file.added},
+                                 {"removed", file.removed},
+                                 {"ignored", file.is_ignored}});
+    for (const auto& secret : review.secrets)
+        json["secrets"].push_back(
+            {{"rule", secret.rule}, {"path", secret.path}, {"line", secret.line}, {"commit", or_null(secret.commit)}});
+    for (const auto& history : events.histories)
+        for (const auto& commit : history.commits)
+            json["commits"].push_back({{"id", commit.id}, {"subject", commit.subject}, {"repository", history.prefix}});
+    if (!review.test_command.empty())
+        json["test"] = {{"command", review.test_command}, {"exit_code", review.test_status}};
+    return json;
+}
+
+Json findings_json(const std::vector<Finding>& findings)
+{
+    auto json = Json::array();
+    for (const auto& finding : findings)
+        json.push_back({{"RuleID", finding.rule},
+                        {"Description", finding.description},
+                        {"File", finding.path},
+                        {"SymlinkFile", ""},
+                        {"StartLine", finding.line},
+                        {"EndLine", finding.end_line},
+                        {"StartColumn", finding.column},
+                        {"EndColumn", finding.column + std::max<std::uint64_t>(finding.length, 1) - 1},
+                        {"Match", "REDACTED"},
+                        {"Secret", "REDACTED"},
+                        {"Commit", finding.commit},
+                        {"Entropy", 0},
+                        {"Author", ""},
+                        {"Email", ""},
+                        {"Date", ""},
+                        {"Message", ""},
+                        {"Tags", finding.is_guess ? Strings{"guess"} : Strings{}},
+                        {"Fingerprint", finding.fingerprint()}});
+    return json;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,71 @@
+#include "decisions.hpp"
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/repo/text_diff.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+bool has_hunks(const Change& change)
+{
+    const auto is_text_file = [](const std::optional<Entry>& side) {
+        return side && side->kind == Entry::Kind::file && side->is_stored() && side->identity.size <= large_file_size &&
+               !side->has(Entry::secret);
+    };
+    return is_text_file(change.before) && is_text_file(change.after);
+}
+
+/// The file with only the hunks that the user keeps. Nothing where they leave.
+std::optional<Entry> pick_hunks(Invocation& call, const Change& change)
+{
+    const auto& repository = call.workspace().repository;
+    const auto before = repository.read(change.before.value());
+    const auto hunks = hunks_between(before, repository.read(change.latest()));
+    if (hunks.empty())
+        return change.latest();
+    std::vector<Hunk> kept;
+    for (const auto& hunk : hunks) {
+        Page page(STDERR_FILENO);
+        for (const auto line : lines(hunk.patch))
+            page.line(replace_all(line, "\t", "    "), line.starts_with('+')   ? Colour::green
+                                                       : line.starts_with('-') ? Colour::red
+                                                                               : Colour::none);
+        call.terminal.print(page);
+        const auto key = call.terminal.choose("Keep this hunk? [y]es  [n]o  [q]uit", "ynq", 'q');
+        if (key == 'q')
+            return std::nullopt;
+        if (key == 'y')
+            kept.push_back(hunk);
+    }
+    return repository.with_content(change.latest(), apply_hunks(before, kept));
+}
+
+} // namespace
+
+void pick_changes(Invocation& call, Run& run)
+{
+    std::vector<Change> turned_down;
+    for (const auto& change : run.changes()) {
+        if (!change.of_content() || change.latest().standing == Entry::Standing::generated)
+            continue;
+        const auto* what = !change.before ? "new" : !change.after ? "deleted" : "modified";
+        const auto key = call.terminal.choose(fmt::format("Keep {} ({})? [y]es  [n]o  {}[a]ll the rest  [q]uit",
+                                                          change.path(), what, has_hunks(change) ? "by [h]unk  " : ""),
+                                              has_hunks(change) ? "ynhaq" : "ynaq", 'q');
+        const auto partly = key == 'h' ? pick_hunks(call, change) : std::nullopt;
+        if (key == 'q' || (key == 'h' && !partly))
+            return;
+        if (key == 'a')
+            break;
+        if (key == 'n')
+            turned_down.push_back(change.reversed());
+        else if (partly && !partly->same_as(change.latest()))
+            turned_down.push_back({change.after, partly});
+    }
+    if (!turned_down.empty())
+        tell_reverted(call, turn_down(call.workspace(), run, turned_down));
+}
+
+} // namespace git_sandbox

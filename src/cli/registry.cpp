@@ -1,0 +1,61 @@
+#include "commands/commands.hpp"
+
+namespace git_sandbox {
+
+const std::vector<CommandSpec>& all_commands()
+{
+    static const std::vector commands{
+        shell_command(),  run_command(),    snapshot_command(),  list_command(),   show_command(),  review_command(),
+        diff_command(),   commit_command(), keep_command(),      revert_command(), apply_command(), restore_command(),
+        attach_command(), logs_command(),   stop_command(),      scan_command(),   audit_command(), login_command(),
+        allow_command(),  trust_command(),  doctor_command(),    config_command(), image_command(), volumes_command(),
+        hooks_command(),  gc_command(),     completion_command()};
+    return commands;
+}
+
+const std::vector<Option>& common_options()
+{
+    static const std::vector<Option> options{
+        {"--format", "FORMAT", "text or json; scan has sarif too, and audit markdown and sarif"},
+        {"--engine", "NAME", "docker or podman", "container.engine"},
+        {"--offline", "", "make no audit look-ups", "audit.offline"},
+        {"-q,--quiet", "", "print only warnings, errors and reports"},
+        {"-v,--verbose", "", "print the log too"},
+        {"-h,--help", "", "print the usage"},
+    };
+    return options;
+}
+
+const std::vector<Option>& run_options()
+{
+    static const std::vector<Option> options{
+        {"--on-exit", "WHAT", "ask, keep, commit or revert", "run.on_exit"},
+        {"--dirty", "WHAT", "keep or refuse uncommitted changes", "run.dirty"},
+        {"--secrets", "WHAT", "mask, block or warn", "secrets.mode"},
+        {"--network", "MODE", "filtered, bridge or none", "network.mode"},
+        {"--allow", "HOST", "let the agent reach this host too", "network.allow"},
+        {"--publish", "PORT", "show a port of the container on the host's loopback", "network.publish"},
+        {"--host-port", "PORT", "lend a port of the host's loopback", "network.host_ports"},
+        {"--read-only", "", "mount the work tree read-only", "run.read_only"},
+        {"--isolate", "", "give the agent a copy of the work tree", "run.isolate"},
+        {"--detach", "", "run in the background"},
+        {"--test", "CMD", "test the result in a fresh container", "run.test"},
+        {"--timeout", "TIME", "stop the run after this long, such as 30m", "run.timeout"},
+        {"--memory", "SIZE", "the memory limit, such as 8g", "container.memory"},
+        {"--cpus", "N", "the CPU limit", "container.cpus"},
+        {"--pids", "N", "the limit on processes and threads", "container.pids"},
+        {"--waive", "LIMIT", "do without memory, cpus or pids where it cannot be applied", "container.waive"},
+        {"--runtime", "NAME", "an OCI runtime, such as runsc", "container.runtime"},
+        {"--apparmor", "PROFILE", "a loaded AppArmor profile", "container.apparmor"},
+        {"--no-sudo", "", "no sudo, and no capabilities", "container.sudo", "false"},
+        {"--no-yolo", "", "leave the agent's permission prompts on", "run.yolo", "false"},
+        {"--profile", "NAME", "default, or strict for code that you do not trust", "profile"},
+        {"--image", "NAME", "a ready git-sandbox image", "container.image"},
+        {"--env", "NAME", "pass in a variable of the host", "run.env"},
+        {"--dry-run", "", "print the engine's command line, and start nothing"},
+        {"--version", "", "print the version"},
+    };
+    return options;
+}
+
+} // namespace git_sandbox

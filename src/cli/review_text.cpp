@@ -1,0 +1,219 @@
+#include "review_text.hpp"
+
+#include <fmt/format.h>
+
+#include <span>
+
+namespace git_sandbox {
+
+namespace {
+
+struct Row {
+    std::string topic;
+    std::string text;
+    Colour colour = Colour::none;
+};
+
+constexpr std::size_t summary_rows = 12;
+
+void add_dependency_rows(const AuditReport& report, Detail detail, std::vector<Row>& rows)
+{
+    // A manifest and its lockfile tell of the same change, and one line will do for both.
+    std::vector<DependencyChange> merged;
+    std::map<std::string, std::size_t> index_of;
+    std::map<std::string, std::size_t> transitive;
+    for (const auto& change : report.dependencies) {
+        if (!change.is_direct && change.flags.empty() && detail == Detail::summary) {
+            ++transitive[change.direction.empty() ? change.change : change.direction];
+            continue;
+        }
+        const auto [known, is_new] =
+            index_of.emplace(fmt::format("{}\n{}\n{}\n{}", parent_folder(change.manifest), change.ecosystem,
+                                         change.name, change.is_direct ? change.change : change.from + " " + change.to),
+                             merged.size());
+        if (is_new)
+            merged.push_back(change);
+        for (const auto& flag : change.flags)
+            if (auto& flags = merged[known->second].flags;
+                std::ranges::find(flags, flag.code, &DependencyFlag::code) == flags.end())
+                flags.push_back(flag);
+    }
+    for (const auto& change : merged) {
+        const auto place = parent_folder(change.manifest).empty() ? "" : fmt::format(" in {}", change.manifest);
+        rows.push_back({"dependencies",
+                        fmt::format("{}{}{}   {}", describe_change(change), place,
+                                    change.is_direct ? "" : " (transitive)", describe_flags(change)),
+                        change.is_serious()    ? Colour::red
+                        : change.flags.empty() ? Colour::none
+                                               : Colour::yellow});
+    }
+    Strings counts;
+    for (const auto& [what, count] : transitive)
+        counts.push_back(fmt::format("{} {}", count, what));
+    if (!counts.empty())
+        rows.push_back({"dependencies", "transitive: " + join(counts, ", ")});
+}
+
+void add_audit_rows(const AuditReport& report, Detail detail, std::vector<Row>& rows)
+{
+    static const std::map<std::string, std::string> topics{
+        {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
+        {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
+        {"new-registry", "dependencies"}, {"mask-edited", "masked"}};
+    add_dependency_rows(report, detail, rows);
+    for (const auto& risk : report.risks)
+        rows.push_back({topics.contains(risk.kind) ? topics.at(risk.kind) : "look at", risk.path + " " + risk.reason,
+                        risk.is_serious ? Colour::red : Colour::yellow});
+    for (const auto& text : report.not_checked)
+        rows.push_back({"not checked", text});
+}
+
+void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
+{
+    for (const auto& note : events.notes)
+        rows.push_back({"note", note, Colour::red});
+    Strings reached;
+    for (const auto& host : events.network) {
+        if (host.refused > 0)
+            rows.push_back({"network",
+                            fmt::format("refused {} ({}): {}", host.host, counted(host.refused, "time"), host.reason),
+                            Colour::yellow});
+        if (host.allowed > 0)
+            reached.push_back(fmt::format("{} ({}, {} sent)", host.host, counted(host.allowed, "time"),
+                                          format_size(host.bytes_sent)));
+    }
+    for (const auto& history : events.histories) {
+        const auto place = history.prefix.empty() ? "" : history.prefix + ": ";
+        for (const auto& commit : history.commits)
+            rows.push_back({"commits", fmt::format("{}{} {}", place, commit.id.substr(0, 7), commit.subject)});
+        Strings names;
+        for (const auto& ref : history.refs)
+            names.push_back(std::string(cut(cut(ref.first, "/").second, "/").second) +
+                            (ref.first == history.head_ref ? " (current)" : ""));
+        if (!history.stashes.empty())
+            names.push_back(fmt::format("{} in the stash", history.stashes.size()));
+        if (!names.empty())
+            rows.push_back({"branches", place + join_some(names, 6)});
+    }
+    for (const auto& host : reached)
+        rows.push_back({"network", "reached " + host});
+}
+
+/// Serious rows come first, and are never cut.
+void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::string& how_to_see_all)
+{
+    std::ranges::stable_sort(rows, {}, [](const Row& row) {
+        return row.colour == Colour::red ? 0 : row.colour == Colour::yellow ? 1 : 2;
+    });
+    std::map<std::string, std::size_t> shown;
+    std::size_t cut_rows = 0;
+    for (const auto& row : rows) {
+        if (detail == Detail::summary && row.colour != Colour::red && ++shown[row.topic] > summary_rows / 2)
+            ++cut_rows;
+        else
+            page.add(row.colour == Colour::red ? "! " : "  ", row.colour)
+                .add(fmt::format("{:<14} ", row.topic), row.colour == Colour::none ? Colour::dim : row.colour)
+                .line(trim(row.text, " "));
+    }
+    if (cut_rows > 0)
+        page.line(fmt::format("  {} more, which {} lists", cut_rows, how_to_see_all), Colour::dim);
+}
+
+void write_diffstat(Page& page, std::vector<FileSummary> files, Detail detail)
+{
+    std::erase_if(files, [](const FileSummary& file) { return file.is_ignored; });
+    const auto count = detail == Detail::full ? files.size() : std::min(files.size(), summary_rows);
+    std::size_t width = 0;
+    std::size_t largest = 30;
+    FileSummary total;
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        if (i < count)
+            width = std::max(width, std::min<std::size_t>(files[i].path.size(), 50));
+        largest = std::max(largest, files[i].added + files[i].removed);
+        total.added += files[i].added;
+        total.removed += files[i].removed;
+    }
+    for (const auto& file : std::span(files).first(count)) {
+        const auto bar = [&](std::size_t lines, char mark) {
+            return std::string(((lines * 30) + largest - 1) / largest, mark);
+        };
+        page.add(fmt::format("  {}{} | {:>4} ", file.path, std::string(width - std::min(width, file.path.size()), ' '),
+                             file.is_binary ? "bin" : std::to_string(file.added + file.removed)));
+        page.add(bar(file.added, '+'), Colour::green)
+            .add(bar(file.removed, '-'), Colour::red)
+            .line(file.change == "modified" ? ""
+                  : file.change == "added"  ? " (new)"
+                                            : " (deleted)",
+                  Colour::dim);
+    }
+    if (files.size() > count)
+        page.line(fmt::format("  and {} more; in all {}, +{} -{}", files.size() - count, counted(files.size(), "file"),
+                              total.added, total.removed));
+}
+
+} // namespace
+
+std::string state_name(const RunRecord& record)
+{
+    return Json(record.state);
+}
+
+std::string describe_change(const DependencyChange& change)
+{
+    if (change.change != "changed")
+        return std::string(
+            trim(fmt::format("{} {} {}{}", change.change == "added" ? "+" : "-", change.name, change.from, change.to)));
+    const auto* mark = change.direction == "upgraded" ? "↑" : change.direction == "downgraded" ? "↓" : "~";
+    return change.from == change.to ? fmt::format("~ {} {}", change.name, change.to)
+                                    : fmt::format("{} {} {} → {}", mark, change.name, change.from, change.to);
+}
+
+std::string describe_flags(const DependencyChange& change)
+{
+    Strings texts;
+    for (const auto& flag : change.flags)
+        texts.push_back(flag.text);
+    return join(texts, "; ");
+}
+
+void write_audit(Page& page, const AuditReport& report, Detail detail)
+{
+    std::vector<Row> rows;
+    add_audit_rows(report, detail, rows);
+    write_rows(page, rows, detail, "`--all`");
+}
+
+void write_review(Page& page, const Run& run, Detail detail)
+{
+    const auto& record = run.record;
+    Strings facts{record.agent};
+    if (record.kind == RunRecord::Kind::container)
+        facts.push_back(format_duration((record.ended == 0 ? unix_time() : record.ended) - record.started));
+    if (record.exit_code >= 0)
+        facts.push_back(fmt::format("exit {}", record.exit_code));
+    if (record.is_isolated)
+        facts.emplace_back("isolated");
+    if (record.state != RunState::undecided)
+        facts.push_back(record.state == RunState::unchanged ? "no changes" : state_name(record));
+    page.line(fmt::format("Run {}: {}", record.id, join(facts, ", ")), Colour::bold);
+
+    const auto review = run.review();
+    write_diffstat(page, review.files, detail);
+    std::vector<Row> rows;
+    for (const auto& secret : review.secrets)
+        rows.push_back({"secret",
+                        fmt::format("{}:{} {}{}", secret.path, secret.line, secret.rule,
+                                    secret.commit.empty() ? "" : ", in commit " + secret.commit.substr(0, 7)),
+                        Colour::red});
+    if (!review.test_command.empty())
+        rows.push_back(
+            {"tests",
+             fmt::format("`{}` {}", review.test_command,
+                         review.test_status == 0 ? "passed" : fmt::format("failed with status {}", review.test_status)),
+             review.test_status == 0 ? Colour::none : Colour::red});
+    add_audit_rows(review.audit, detail, rows);
+    add_event_rows(run.events(), rows);
+    write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", record.id));
+}
+
+} // namespace git_sandbox

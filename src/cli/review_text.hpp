@@ -1,0 +1,18 @@
+#pragma once
+
+#include "git_sandbox/workflow/run.hpp"
+#include "terminal.hpp"
+
+namespace git_sandbox {
+
+/// How much of each list to show: a screenful after a run, and everything on request.
+enum class Detail : unsigned char { summary, full };
+
+std::string state_name(const RunRecord& record);
+void write_review(Page& page, const Run& run, Detail detail);
+void write_audit(Page& page, const AuditReport& report, Detail detail);
+/// "+ name 1.0", "- name 1.0" or "↑ name 1.0 → 2.0".
+std::string describe_change(const DependencyChange& change);
+std::string describe_flags(const DependencyChange& change);
+
+} // namespace git_sandbox

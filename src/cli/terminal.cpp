@@ -1,0 +1,241 @@
+#include "terminal.hpp"
+
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/json.hpp"
+#include "git_sandbox/workflow/run_log.hpp"
+
+#include <sys/ioctl.h>
+#include <termios.h>
+
+#include <array>
+
+namespace git_sandbox {
+
+namespace {
+
+/// A closed terminal must not keep a run from being finished.
+void write_quietly(int fd, std::string_view text)
+{
+    try {
+        write_all(fd, text);
+    } catch (const Error&) { // NOLINT(bugprone-empty-catch)
+    }
+}
+
+bool is_capable_terminal(int fd)
+{
+    return ::isatty(fd) == 1 && environment("TERM") != "dumb";
+}
+
+} // namespace
+
+Page::Page(int fd) : fd_(fd), has_colour_(is_capable_terminal(fd) && environment("NO_COLOR").empty()) {}
+
+Page& Page::add(std::string_view text, Colour colour)
+{
+    text_ += has_colour_ && colour != Colour::none
+                 ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), printable(text))
+                 : printable(text);
+    return *this;
+}
+
+Page& Page::line(std::string_view text, Colour colour)
+{
+    add(text, colour).text_ += '\n';
+    return *this;
+}
+
+Page& Page::block(std::string_view text)
+{
+    text_ += printable(text, Layout::keep_lines);
+    return *this;
+}
+
+Terminal::~Terminal()
+{
+    {
+        const std::scoped_lock lock(mutex_);
+        clear_progress();
+        is_closing_ = true;
+    }
+    changed_.notify_all();
+    if (progress_.joinable())
+        progress_.join();
+}
+
+void Terminal::clear_progress()
+{
+    if (std::exchange(is_progress_shown_, false))
+        write_quietly(STDERR_FILENO, "\r\x1b[K");
+    step_.clear();
+}
+
+void Terminal::show_progress()
+{
+    std::unique_lock lock(mutex_);
+    while (!changed_.wait_for(lock, std::chrono::milliseconds(200), [&] { return is_closing_; })) {
+        const auto seconds =
+            std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - busy_since_).count();
+        if (step_.empty() || seconds < 1)
+            continue;
+        winsize size{};
+        const std::size_t width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 30 ? size.ws_col : 80;
+        write_quietly(STDERR_FILENO, fmt::format("\r\x1b[K  {:<9} {}", format_duration(seconds),
+                                                 printable(printable(step_).substr(0, width - 24))));
+        is_progress_shown_ = true;
+    }
+}
+
+void Terminal::working_on(std::string_view step)
+{
+    if (!step.empty())
+        log_line("step", step);
+    const std::scoped_lock lock(mutex_);
+    if (step.empty())
+        return clear_progress();
+    if (step_.empty())
+        busy_since_ = std::chrono::steady_clock::now();
+    step_ = step;
+    if (!progress_.joinable() && !is_quiet && is_capable_terminal(STDERR_FILENO))
+        progress_ = std::thread([this] { show_progress(); });
+}
+
+void Terminal::print(const Page& page)
+{
+    const std::scoped_lock lock(mutex_);
+    clear_progress();
+    write_quietly(page.fd(), page.text());
+}
+
+void Terminal::print_raw(std::string_view text)
+{
+    working_on("");
+    write_all(STDOUT_FILENO, text);
+}
+
+void Terminal::print_list(const Strings& items, std::string_view format)
+{
+    Page page(STDOUT_FILENO);
+    for (const auto& item : items)
+        page.line(item);
+    print_raw(format == "json" ? format_json(items) : page.text());
+}
+
+void Terminal::say(std::string_view text)
+{
+    if (!is_quiet)
+        print(Page(STDERR_FILENO).line(text));
+}
+
+void Terminal::tell(std::string_view topic, std::string_view text)
+{
+    log_line(topic, text);
+    if (!is_quiet)
+        print(Page(STDERR_FILENO).add(fmt::format("  {:<9} ", topic), Colour::dim).line(text));
+}
+
+void Terminal::complain(std::string_view label, Colour colour, std::string_view text, std::string_view hint)
+{
+    log_line(label, text);
+    Page page(STDERR_FILENO);
+    page.add(label, colour).add(": ").block(text).line();
+    if (!hint.empty())
+        page.add("hint", Colour::yellow).add(": ").line(hint);
+    print(page);
+}
+
+void Terminal::warn(std::string_view text, std::string_view hint)
+{
+    complain("warning", Colour::yellow, text, hint);
+}
+
+void Terminal::fail(std::string_view text, std::string_view hint)
+{
+    complain("error", Colour::red, text, hint);
+}
+
+void Terminal::show_output(int fd)
+{
+    std::array<char, 4096> block{};
+    std::string waiting;
+    for (ssize_t count = 0; (count = ::read(fd, block.data(), block.size())) > 0;) {
+        waiting.append(block.data(), static_cast<std::size_t>(count));
+        const auto whole = waiting.size() > 65536 ? waiting.size() : waiting.rfind('\n') + 1;
+        print(Page(STDERR_FILENO).block(waiting.substr(0, whole)));
+        waiting.erase(0, whole);
+    }
+    if (!waiting.empty())
+        print(Page(STDERR_FILENO).line(waiting));
+}
+
+void Terminal::run_starts(unsigned id)
+{
+    working_on("");
+    if (on_run_start)
+        on_run_start(id);
+}
+
+bool Terminal::is_interactive()
+{
+    return ::isatty(STDERR_FILENO) == 1 && ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();
+}
+
+char Terminal::choose(std::string_view prompt, std::string_view keys, char on_leave)
+{
+    termios usual{};
+    if (::tcgetattr(STDIN_FILENO, &usual) != 0)
+        return on_leave;
+    auto by_key = usual;
+    by_key.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO | ISIG);
+    by_key.c_cc[VMIN] = 1;
+    by_key.c_cc[VTIME] = 0;
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &by_key);
+    print(Page(STDERR_FILENO).add(prompt, Colour::bold).add(" "));
+    char key = 0;
+    bool in_sequence = false;
+    // An arrow key or a terminal's late reply is an escape sequence, whose last letter must not count as a choice.
+    while (keys.find(key) == std::string_view::npos) {
+        if (::read(STDIN_FILENO, &key, 1) != 1 || key == '\x03' || key == '\x04')
+            key = on_leave;
+        else if (std::exchange(in_sequence,
+                               key == '\x1b' ||
+                                   (in_sequence && (std::isalpha(static_cast<unsigned char>(key)) == 0 && key != '~'))))
+            key = 0;
+    }
+    ::tcsetattr(STDIN_FILENO, TCSANOW, &usual);
+    print(Page(STDERR_FILENO).line({&key, 1}));
+    return key;
+}
+
+std::string Terminal::ask_line(std::string_view prompt)
+{
+    ::tcflush(STDIN_FILENO, TCIFLUSH);
+    print(Page(STDERR_FILENO).add(prompt, Colour::bold).add(" "));
+    std::string line;
+    for (char letter = 0; ::read(STDIN_FILENO, &letter, 1) == 1 && letter != '\n';)
+        line += letter;
+    return std::string(trim(line));
+}
+
+bool Terminal::confirms(std::string_view question)
+{
+    return is_interactive() && choose(fmt::format("{} [y/n]", question), "yn", 'n') == 'y';
+}
+
+bool Terminal::accepts(const std::vector<Finding>& findings)
+{
+    constexpr std::size_t most = 20;
+    Page page(STDERR_FILENO);
+    for (std::size_t i = 0; i < std::min(findings.size(), most); ++i)
+        page.add("  secret    ", Colour::red)
+            .line(fmt::format("{}:{}  {}", findings[i].path, findings[i].line, findings[i].rule));
+    if (findings.size() > most)
+        page.line(fmt::format("            and {} more, which `git sandbox scan` lists", findings.size() - most));
+    print(page);
+    return confirms("The agent could read these. Accept them as harmless, from now on?");
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,116 @@
+#include "git_sandbox/workflow/audit_trees.hpp"
+
+#include "git_sandbox/audit/package.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/repo/blobs.hpp"
+#include "git_sandbox/workflow/capture.hpp"
+#include "git_sandbox/workflow/sandbox.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+void require_readable_size(std::uint64_t size)
+{
+    if (size > largest_manifest)
+        throw Error("it is larger than " + format_size(largest_manifest));
+}
+
+TreeReader reader_of(const Repository& repository, const Snapshot& snapshot)
+{
+    return [&](const std::string& path) -> std::optional<std::string> {
+        const auto* entry = snapshot.find(path);
+        if (entry == nullptr || !entry->has_content())
+            return std::nullopt;
+        require_readable_size(entry->identity.size);
+        if (!entry->is_stored())
+            throw Error("no snapshot holds it");
+        return repository.read(*entry);
+    };
+}
+
+TreeReader reader_of(const Repository& repository, const std::vector<IndexEntry>& files)
+{
+    return [&](const std::string& path) -> std::optional<std::string> {
+        const auto* file = find_by_path(files, path);
+        if (file == nullptr || file->mode == gitlink_mode)
+            return std::nullopt;
+        const auto size = repository.objects().size_of(file->id);
+        require_readable_size(size.value_or(0));
+        return size ? repository.objects().read(file->id) : read_blob(repository.git(), file->id);
+    };
+}
+
+AuditReport run_audit(Workspace& workspace, const AuditInput& input)
+{
+    workspace.user.working_on("auditing the changes");
+    auto report = audit_offline(input);
+    if (!report.dependencies.empty())
+        audit_online(report, audit_settings(workspace.settings()));
+    return report;
+}
+
+bool is_setuid(const std::optional<Entry>& side)
+{
+    return side && side->kind == Entry::Kind::file && (side->permissions & (S_ISUID | S_ISGID)) != 0;
+}
+
+} // namespace
+
+AuditReport audit_changes(Workspace& workspace, const Snapshot& before, const Snapshot& after,
+                          const std::vector<Change>& changes, const std::vector<AgentHistory>& histories)
+{
+    AuditInput input{.before = reader_of(workspace.repository, before),
+                     .after = reader_of(workspace.repository, after),
+                     .exists_after = [&](const std::string& path) { return after.find(path) != nullptr; }};
+    for (const auto& whole : changes) {
+        const auto change = whole.of_content();
+        if (!change || (change->latest().standing == Entry::Standing::generated && !is_setuid(change->after)))
+            continue;
+        input.files.push_back({.path = change->path(),
+                               .exists = change->after.has_value(),
+                               .is_symlink = change->after && change->after->kind == Entry::Kind::symlink,
+                               .is_ignored = change->is_ignored(),
+                               .holds_secret = change->latest().has(Entry::secret),
+                               .gained_setuid = is_setuid(change->after)});
+    }
+    for (const auto& history : histories)
+        if (const auto* old = before.repository(history.prefix); old != nullptr && !history.prefix.empty())
+            input.files.push_back({.path = history.prefix,
+                                   .exists = false,
+                                   .commit_before = old->head.hex(),
+                                   .commit_after = history.head});
+    return run_audit(workspace, input);
+}
+
+AuditReport audit_revisions(Workspace& workspace, const std::string& from, const std::string& to)
+{
+    const auto& git = workspace.repository.git();
+    const auto tree_named = [&](const std::string& revision) {
+        const auto id = git.resolve(revision + "^{tree}");
+        if (!id)
+            throw Error(fmt::format("`{}` names no commit", revision), "in a shallow clone, fetch it first");
+        return id;
+    };
+    const auto old_files = list_tree(git, tree_named(from));
+    const auto new_files = list_tree(git, tree_named(to));
+    AuditInput input{.before = reader_of(workspace.repository, old_files),
+                     .after = reader_of(workspace.repository, new_files),
+                     .exists_after = [&](const std::string& path) { return find_by_path(new_files, path) != nullptr; }};
+    const auto scanner = make_scanner(workspace);
+    for (const auto& blob : blobs_between(git, tree_named(from), tree_named(to))) {
+        const bool is_submodule = blob.mode == gitlink_mode;
+        input.files.push_back(
+            {.path = blob.path,
+             .exists = blob.id && !is_submodule,
+             .is_symlink = blob.mode == symlink_mode,
+             .holds_secret =
+                 !scanner->scan_blobs(git, {{blob.path, blob.id, {}, {}, blob.mode}}, Scanner::Purpose::review)
+                      .findings.empty(),
+             .commit_before = blob.previous_mode == gitlink_mode ? blob.previous.hex() : "",
+             .commit_after = is_submodule ? blob.id.hex() : ""});
+    }
+    return run_audit(workspace, input);
+}
+
+} // namespace git_sandbox

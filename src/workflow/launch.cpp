@@ -1,0 +1,310 @@
+#include "git_sandbox/workflow/launch.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/container/transfer.hpp"
+#include "git_sandbox/network/multiplexer.hpp"
+#include "git_sandbox/network/sockets.hpp"
+#include "git_sandbox/workflow/run_log.hpp"
+#include "limit_checks.hpp"
+#include "live_policy.hpp"
+#include "signal_watch.hpp"
+
+#include <fmt/format.h>
+#include <poll.h>
+
+#include <set>
+#include <thread>
+
+namespace git_sandbox {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr int tick_ms = 25;
+
+/// A mounted socket costs no second process, but it does not cross into a VM, gVisor or another SELinux domain.
+bool links_by_socket(const Sandbox& sandbox)
+{
+    const auto& engine = sandbox.engine;
+    const auto& container = sandbox.settings.container;
+    return engine.shares_kernel && engine.sees_our_files && container.runtime.empty() &&
+           !(engine.has_selinux && container.selinux_relabel);
+}
+
+std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
+{
+    std::map<std::string, std::uint64_t> numbers;
+    for (const auto& [name, text] : fields_of(message.substr(0, 200)))
+        if (const auto number = parse_number(text);
+            number && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos)
+            numbers[name] = *number;
+    return numbers;
+}
+
+class Supervisor {
+public:
+    Supervisor(const Sandbox& sandbox, const Launch& launch)
+        : sandbox_(sandbox), launch_(launch), policy_(make_policy(), launch.live_allow_file), proxy_(proxy_options())
+    {
+    }
+
+    LaunchResult run()
+    {
+        if (!launch_.is_in_background)
+            signals_.emplace();
+        try {
+            start_engine();
+            while (!engine_->try_wait()) {
+                if (!link_)
+                    connect();
+                else if (!link_->step(tick_ms) && !lose_link())
+                    break;
+                check_reasons_to_stop();
+            }
+            // The last message may still be on its way.
+            for (int tries = 0; link_ && !said_goodbye_ && tries < 40 && link_->step(tick_ms); ++tries) {
+            }
+        } catch (const std::exception& failure) {
+            remove_container();
+            if (has_started_)
+                throw;
+            const auto* ours = dynamic_cast<const Error*>(&failure);
+            throw NotStarted(failure.what(), ours != nullptr ? ours->hint() : "");
+        }
+        return conclude();
+    }
+
+private:
+    Policy make_policy() const
+    {
+        auto policy = sandbox_.policy();
+        for (const auto& host : launch_.allowed_hosts)
+            policy.allow(host, Policy::Author::other);
+        for (const auto& host : launch_.denied_hosts)
+            policy.deny(host);
+        return policy;
+    }
+
+    ProxyOptions proxy_options()
+    {
+        ProxyOptions options{.key_relay = launch_.key_relay, .on_decision = [](const HostTraffic& event) {
+                                 log_line(event.refused > 0 ? "refused" : "allowed", event.host + " " + event.reason);
+                             }};
+        if (sandbox_.settings.network.mode == NetworkMode::filtered)
+            options.decide = [this](const Destination& destination) { return policy_.decide(destination); };
+        return options;
+    }
+
+    void start_engine()
+    {
+        require_supported_limits(sandbox_);
+        if (launch_.publishes_ports)
+            for (const auto port : sandbox_.settings.network.publish)
+                published_.emplace_back(listen_on_loopback(port), port);
+        if (links_by_socket(sandbox_))
+            listener_ = listen_on_socket_file(launch_.inbox / "link");
+
+        auto command = launch_command(sandbox_, launch_);
+        const auto& engine = sandbox_.engine;
+        log_line("engine", join(command.arguments, " "));
+        if (!engine.sees_our_files) {
+            output_of(command);
+            send_mounts(engine, launch_.spec.name, launch_.spec.mounts);
+            command = engine.command({"start", "--attach", launch_.spec.name});
+            if (launch_.spec.input != ContainerSpec::Input::none)
+                command.arguments.insert(command.arguments.end() - 1,
+                                         {"--interactive", "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^"});
+        }
+        engine_.emplace(command, launch_.streams,
+                        launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
+    }
+
+    void connect()
+    {
+        if (listener_) {
+            pollfd waiting{listener_.get(), POLLIN, 0};
+            auto socket = ::poll(&waiting, 1, tick_ms) > 0 ? accept_connection(listener_.get()) : Fd();
+            if (!socket)
+                return;
+            listener_.reset();
+            fs::remove(launch_.inbox / "link");
+            Fd output(::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
+            link_.emplace(Multiplexer::Side::host, std::move(socket), std::move(output));
+        } else {
+            // This fails until the container is up, and is tried again.
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+            Pipe in;
+            Pipe out;
+            const auto silence = open_file("/dev/null", O_WRONLY);
+            attach_.emplace(sandbox_.engine.command({"exec", "--interactive", "--workdir=/",
+                                                     sandbox_.engine.is_podman ? "--detach-keys=" : "--tty=false",
+                                                     launch_.spec.name, init_path, "attach"}),
+                            Process::Streams{in.read_end.get(), out.write_end.get(), silence.get()},
+                            Process::Group::its_own);
+            link_.emplace(Multiplexer::Side::host, std::move(out.read_end), std::move(in.write_end));
+        }
+        link_->on_message = [this](std::string_view message) { take(message); };
+        link_->on_open = [this](std::uint16_t port) {
+            return has(sandbox_.settings.network.host_ports, port) ? connect_to_loopback(port) : proxy_.serve(port);
+        };
+    }
+
+    /// False where there is nothing more to wait for.
+    bool lose_link()
+    {
+        link_.reset();
+        if (!has_started_ && attach_)
+            return true;
+        // With its link gone, init exits by itself. This is for one that does not.
+        if (!said_goodbye_ && !kill_at_)
+            kill_at_ = Clock::now() + std::chrono::seconds(5);
+        while (kill_at_ && Clock::now() < *kill_at_ && !engine_->try_wait())
+            std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
+        if (kill_at_ && !engine_->try_wait())
+            kill();
+        return false;
+    }
+
+    void take(std::string_view message)
+    {
+        if (message.starts_with("bye")) {
+            said_goodbye_ = true;
+            result_.usage = numbers_in(message);
+        }
+        if (has_started_ || !message.starts_with("hello") || !link_)
+            return;
+        log_line("container", message);
+        require_observed_limits(sandbox_, fields_of(message));
+        result_.limits = numbers_in(message);
+        if (const auto reason = launch_.reason_to_kill ? launch_.reason_to_kill() : ""; !reason.empty())
+            throw Error(reason, "run the command again");
+
+        std::string go = "go";
+        if (sandbox_.settings.network.mode == NetworkMode::filtered)
+            go += fmt::format(" {}", proxy_port);
+        if (launch_.key_relay)
+            go += fmt::format(" {}", api_port);
+        for (const auto port :
+             std::set(sandbox_.settings.network.host_ports.begin(), sandbox_.settings.network.host_ports.end()))
+            go += fmt::format(" {}", port);
+        for (const auto& published : published_)
+            link_->watch(published.first.get(),
+                         [&] { link_.value().open(accept_connection(published.first.get()), published.second); });
+        has_started_ = true;
+        link_->send_message(go);
+    }
+
+    void check_reasons_to_stop()
+    {
+        if (Clock::now() - last_check_ < std::chrono::milliseconds(tick_ms / 2))
+            return;
+        last_check_ = Clock::now();
+        const int signal = signals_ ? SignalWatch::take() : 0;
+        if (signal != 0 && !has_started_)
+            throw Error("interrupted before the container started");
+        if (const auto urgent = has_started_ && launch_.reason_to_kill ? launch_.reason_to_kill() : "";
+            !urgent.empty() && !was_killed_) {
+            result_.notes.push_back("stopped: " + urgent);
+            link_.reset();
+            kill();
+        }
+        // A Ctrl-C reaches the engine's client too, which passes it on to the agent.
+        std::string reason = signal == SIGHUP    ? "the terminal was closed"
+                             : signal == SIGTERM ? "git-sandbox was told to end"
+                                                 : "";
+        if (reason.empty() && has_started_ && launch_.reason_to_stop)
+            reason = launch_.reason_to_stop();
+        if (!reason.empty() && !kill_at_) {
+            result_.notes.push_back("stopped: " + reason);
+            if (link_)
+                link_->send_message("stop");
+            kill_at_ = Clock::now() + std::chrono::seconds(5);
+        }
+        if (kill_at_ && Clock::now() > *kill_at_)
+            kill();
+    }
+
+    void kill()
+    {
+        if (std::exchange(was_killed_, true))
+            return;
+        capture(sandbox_.engine.command({"kill", launch_.spec.name}), {.timeout = std::chrono::seconds(10)});
+        for (int tries = 0; tries < 200 && !engine_->try_wait(); ++tries)
+            std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
+        engine_->signal(SIGKILL);
+    }
+
+    void remove_container()
+    {
+        link_.reset();
+        if (!engine_ && sandbox_.engine.sees_our_files)
+            return;
+        try {
+            sandbox_.engine.remove_container(launch_.spec.name);
+        } catch (const Error& failure) {
+            result_.notes.push_back(
+                fmt::format("{}; the container ends by itself once its link to git-sandbox is gone", failure.what()));
+        }
+    }
+
+    LaunchResult conclude()
+    {
+        result_.exit_code = engine_.value().wait();
+        link_.reset();
+        result_.network = proxy_.stop();
+        if (has_started_ && !sandbox_.engine.sees_our_files)
+            fetch_mounts(sandbox_.engine, launch_.spec.name, launch_.spec.mounts);
+        // Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
+        if (!said_goodbye_ || std::cmp_not_equal(result_.exit_code, result_.usage["status"]) ||
+            !sandbox_.engine.sees_our_files)
+            remove_container();
+        result_.usage.erase("status");
+        if (!has_started_) {
+            Engine::forget(sandbox_.settings.container.engine);
+            Engine::find(sandbox_.settings.container.engine);
+            throw NotStarted(
+                fmt::format("{} could not start the container", sandbox_.engine.program),
+                "its own message is above; run the command again if the image was removed, or try `git sandbox doctor`");
+        }
+        if (!said_goodbye_ && result_.notes.empty())
+            result_.notes.emplace_back(
+                "the container ended abruptly: the engine stopped, or it was killed from outside or at the memory limit (--memory)");
+        append(result_.notes, limits_hit(sandbox_.settings.container.limits, result_.usage));
+        return std::move(result_);
+    }
+
+    const Sandbox& sandbox_;
+    const Launch& launch_;
+    std::optional<SignalWatch> signals_;
+    LivePolicy policy_;
+    Proxy proxy_;
+    Fd listener_;
+    std::vector<std::pair<Fd, std::uint16_t>> published_;
+    std::optional<Process> engine_;
+    std::optional<Process> attach_;
+    std::optional<Multiplexer> link_;
+    Clock::time_point last_check_;
+    std::optional<Clock::time_point> kill_at_;
+    bool has_started_ = false;
+    bool said_goodbye_ = false;
+    bool was_killed_ = false;
+    LaunchResult result_;
+};
+
+} // namespace
+
+Command launch_command(const Sandbox& sandbox, const Launch& launch)
+{
+    auto spec = launch.spec;
+    spec.command.insert(spec.command.begin(),
+                        {init_path, links_by_socket(sandbox) ? std::string(inbox_path) + "/link" : "exec",
+                         "/usr/local/sbin/sandbox-enter"});
+    return sandbox.engine.run_command(spec);
+}
+
+LaunchResult run_container(const Sandbox& sandbox, const Launch& launch)
+{
+    return Supervisor(sandbox, launch).run();
+}
+
+} // namespace git_sandbox

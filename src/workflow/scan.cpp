@@ -1,0 +1,156 @@
+#include "git_sandbox/workflow/scan.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/repo/survey.hpp"
+#include "git_sandbox/repo/walk.hpp"
+#include "git_sandbox/workflow/capture.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+void accept_all(Scanner& scanner, const ScanResult& result)
+{
+    for (const auto& finding : result.findings)
+        scanner.accept(finding.content_key());
+}
+
+void require_exists(const std::string& typed)
+{
+    if (!fs::exists(fs::symlink_status(typed)))
+        throw Error(typed + " does not exist");
+}
+
+ScanResult scan_blobs(Workspace& workspace, const std::vector<Blob>& blobs, bool accept)
+{
+    const auto scanner = make_scanner(workspace);
+    auto result = scanner->scan_blobs(workspace.repository.git(), blobs, Scanner::Purpose::report);
+    if (accept)
+        accept_all(*scanner, result);
+    return result;
+}
+
+std::size_t clean_count(const Snapshot& listing)
+{
+    return static_cast<std::size_t>(
+        std::ranges::count_if(listing.entries, [](const Entry& entry) { return entry.has(Entry::scanned_clean); }));
+}
+
+/// Scans a listing, reusing and then renewing the cache in this file.
+ScanResult scan_listing(const Scanner& scanner, const fs::path& tree, Snapshot& listing, const Strings& paths,
+                        const fs::path& cache_file, bool use_cache)
+{
+    if (const auto cache = use_cache ? Snapshot::load_if_whole(cache_file) : std::nullopt)
+        reuse_unchanged(listing, *cache);
+    const auto known = std::pair(listing.scan_key, clean_count(listing));
+    auto result = scanner.scan_tree(tree, listing, Scanner::Purpose::report, paths);
+    if (use_cache && known != std::pair(listing.scan_key, clean_count(listing)))
+        listing.save(cache_file);
+    return result;
+}
+
+ScanResult scan_plain_path(const Settings& settings, const ScanRequest& request, const std::string& typed)
+{
+    const auto target = fs::canonical(typed);
+    const bool is_folder = fs::is_directory(target);
+    const auto root = is_folder ? target : target.parent_path();
+    Scanner scanner(TeamConfig::read([&](const std::string& path) { return read_file(root / path); }),
+                    state_folder() / "accepted-secrets", settings.secrets.max_file_size);
+
+    fs::create_directories(cache_folder() / "scans");
+    Snapshot listing{.clock_ns = file_clock_ns(cache_folder())};
+    listing.entries = is_folder ? walk(root, "", settings.snapshot.dependency_folders)
+                                : std::vector<Entry>{{.path = target.filename(), .identity = identity_of(target)}};
+    auto result = scan_listing(scanner, root, listing, {""}, cache_folder() / "scans" / short_hash(target.string()),
+                               request.use_cache && is_folder);
+    if (request.accept)
+        accept_all(scanner, result);
+    for (auto& finding : result.findings)
+        finding.path = is_folder ? (fs::path(typed) / finding.path).lexically_normal().string() : typed;
+    return result;
+}
+
+} // namespace
+
+ScanResult scan_work_tree(Workspace& workspace, const ScanRequest& request)
+{
+    const auto& repository = workspace.repository;
+    Strings paths;
+    for (const auto& typed : request.paths) {
+        require_exists(typed);
+        paths.push_back(workspace.tree_path(typed));
+    }
+    const auto live = workspace.live_run_in_tree();
+    auto listing = survey(repository, {repository.root(), workspace.settings().snapshot,
+                                       live && live->has_snapshot("before") ? &live->before() : nullptr});
+    // Asking for a dependency or build folder by name is asking for it to be scanned.
+    Strings skipped_by_name;
+    for (const auto& path : paths) {
+        const auto* entry = listing.find(path);
+        if (!path.empty() && (entry == nullptr || entry->standing == Entry::Standing::generated))
+            skipped_by_name.push_back(repository.root() / path);
+    }
+
+    const auto scanner = make_scanner(workspace);
+    auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths,
+                               workspace.cache_file(), request.use_cache);
+    for (const auto& path : skipped_by_name)
+        append(result.findings, scan_plain_path(workspace.settings(), {}, fs::proximate(path)).findings);
+    if (!request.accept)
+        return result;
+
+    if (paths.empty()) {
+        std::erase_if(result.findings, [&](const Finding& finding) {
+            return listing.find(finding.path)->standing != Entry::Standing::tracked;
+        });
+        accept_all(*scanner, result);
+        const auto latest =
+            workspace.runs.latest([](const RunRecord& record) { return record.kind != RunRecord::Kind::restore; });
+        for (const auto& secret : latest && latest->record.state != RunState::reverted ? latest->review().secrets
+                                                                                       : std::vector<AddedSecret>{}) {
+            if (!scanner->is_accepted(secret.content_key))
+                result.findings.push_back({.rule = secret.rule, .path = secret.path, .line = secret.line});
+            scanner->accept(secret.content_key);
+        }
+    } else {
+        accept_all(*scanner, result);
+    }
+    return result;
+}
+
+ScanResult scan_staged(Workspace& workspace, const ScanRequest& request)
+{
+    auto blobs = staged_blobs(workspace.repository.git());
+    std::erase_if(blobs, [&](const Blob& blob) {
+        return !request.paths.empty() && std::ranges::none_of(request.paths, [&](const auto& typed) {
+            return is_within(blob.path, workspace.tree_path(typed));
+        });
+    });
+    return scan_blobs(workspace, blobs, request.accept);
+}
+
+ScanResult scan_history(Workspace& workspace, const ScanRequest& request)
+{
+    return scan_blobs(workspace,
+                      blobs_in_history(workspace.repository.git(), request.paths.empty()
+                                                                       ? Strings{"--exclude=refs/sandbox/*", "--all"}
+                                                                       : request.paths),
+                      request.accept);
+}
+
+ScanResult scan_plain(const Settings& settings, const ScanRequest& request)
+{
+    ScanResult all;
+    for (const auto& typed : request.paths.empty() ? Strings{"."} : request.paths) {
+        require_exists(typed);
+        const auto result = scan_plain_path(settings, request, typed);
+        append(all.findings, result.findings);
+        append(all.skipped, result.skipped);
+    }
+    return all;
+}
+
+} // namespace git_sandbox

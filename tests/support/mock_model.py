@@ -1,0 +1,66 @@
+"""A scripted model behind Anthropic's Messages API and OpenAI's Responses API."""
+
+import json
+
+from servers import Server
+
+FINAL_WORDS = "The mock model is finished."
+
+
+class MockModel(Server):
+    """Asks the agent to run one shell command, then ends the turn. `accepts` judges each credential."""
+
+    def __init__(self, command, accepts=lambda credential: True, **options):
+        super().__init__(**options)
+        self.command = command
+        self.accepts = accepts
+
+    def credentials(self):
+        return {credential_of(request) for request in self.requests if request.method == "POST"}
+
+    def answer(self, request):
+        path = request.path.split("?")[0]
+        if request.command != "POST" or not path.endswith(("/messages", "/responses")):
+            request.reply({"error": {"message": "not in the mock"}}, 404)
+        elif not self.accepts(credential_of(request)):
+            request.reply({"type": "error", "error": {"type": "authentication_error", "message": "expired"}}, 401)
+        elif path.endswith("/messages"):
+            request.reply_events(self.messages(json.loads(request.body)))
+        else:
+            request.reply_events(self.responses(json.loads(request.body)))
+
+    def messages(self, body):
+        has_shell = any(tool.get("name") == "Bash" for tool in body.get("tools", []))
+        if has_shell and '"tool_result"' not in json.dumps(body["messages"]):
+            block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": self.command})}
+        else:
+            block = {"type": "text", "text": ""}
+            delta = {"type": "text_delta", "text": FINAL_WORDS}
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        message = {"id": f"msg_{len(self.requests)}", "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage}
+        reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
+        return [
+            {"type": "message_start", "message": message},
+            {"type": "content_block_start", "index": 0, "content_block": block},
+            {"type": "content_block_delta", "index": 0, "delta": delta},
+            {"type": "content_block_stop", "index": 0},
+            {"type": "message_delta", "delta": {"stop_reason": reason}, "usage": usage},
+            {"type": "message_stop"},
+        ]
+
+    def responses(self, body):
+        if any(item.get("type") == "function_call_output" for item in body["input"]):
+            item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": FINAL_WORDS}]}
+        else:
+            item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": json.dumps({"cmd": self.command})}
+        usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+        return [
+            {"type": "response.created", "response": {"id": "resp_1"}},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": {"id": "resp_1", "usage": usage}},
+        ]
+
+
+def credential_of(request):
+    return request.headers.get("x-api-key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
