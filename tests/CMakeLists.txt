@@ -1,0 +1,14 @@
+find_package(Catch2 REQUIRED)
+find_program(PYTEST NAMES pytest-3 pytest PATHS /usr/bin NO_DEFAULT_PATH)
+find_program(PYTEST NAMES pytest)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit-tests ${unit_sources})
+target_include_directories(unit-tests PRIVATE support)
+target_link_libraries(unit-tests PRIVATE workflow Catch2::Catch2)
+target_compile_options(unit-tests PRIVATE -O0)
+
+add_test(NAME unit COMMAND unit-tests)
+add_test(NAME end-to-end COMMAND ${PYTEST} -p no:cacheprovider -q --durations=5 ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set_tests_properties(end-to-end PROPERTIES TIMEOUT 3000
+    ENVIRONMENT "GIT_SANDBOX_PROGRAM=$<TARGET_FILE:git-sandbox>;PYTHONDONTWRITEBYTECODE=1")

@@ -1,6 +1,7 @@
 #include "git_sandbox/base/toml.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
 
 #include <toml++/toml.h>
 
@@ -40,10 +41,21 @@ Json convert(const toml::node& node, const std::string& key, KeyLines* key_lines
     return {};
 }
 
+/// toml++ limits the nesting of values but not of dotted keys, and overflows the stack on a long one.
+void refuse_deep_keys(std::string_view text)
+{
+    static const Pattern deep_key(fmt::format(R"re((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')[ \t]*){{{}}})re", max_nesting));
+    const auto all = lines(text);
+    for (std::size_t i = 0; i < all.size(); ++i)
+        if (std::ranges::count(all[i], '.') >= max_nesting && deep_key.found_in(all[i]))
+            throw Error(fmt::format("line {}: it is nested more than {} levels deep", i + 1, max_nesting));
+}
+
 } // namespace
 
 Json parse_toml(std::string_view text, KeyLines* key_lines)
 {
+    refuse_deep_keys(text);
     try {
         return convert(toml::parse(text), "", key_lines, 0);
     } catch (const toml::parse_error& failure) {

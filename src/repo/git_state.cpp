@@ -32,10 +32,10 @@ public:
 
     std::uint64_t labelled(std::string_view label, char end, int base = 10)
     {
-        const auto field = until(end);
-        if (!field.starts_with(label))
+        if (!rest_.starts_with(label))
             throw Error("cannot read the index listing of this version of git");
-        return parse_number(field.substr(label.size()), base).value_or(0);
+        rest_.remove_prefix(label.size());
+        return parse_number(until(end), base).value_or(0);
     }
 
 private:

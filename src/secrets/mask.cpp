@@ -11,7 +11,7 @@ namespace git_sandbox {
 std::string make_mask(std::string_view content, const std::vector<Finding>& findings)
 {
     if (findings.size() >= Matcher::most_findings || std::ranges::any_of(findings, &Finding::is_whole_file))
-        return std::string(mask_text) + "\n";
+        return std::string(mask_text);
     const auto* encoding = utf16_encoding(content);
     const auto text = encoding != nullptr ? decode_text(content) : std::string(content);
 

@@ -166,7 +166,9 @@ Committed commit_run(Workspace& workspace, Run& run, const CommitOptions& option
             fmt::format("`git sandbox commit {} --branch NAME` puts its result on a new branch", run.record.id));
     if (!onto_head)
         require_new_branch(git, options.branch);
-    const auto tree_lock = onto_head ? std::optional(workspace.lock_tree()) : std::nullopt;
+    std::optional<FileLock> tree_lock;
+    if (onto_head)
+        tree_lock.emplace(workspace.lock_tree());
     if (const auto operation = git.operation_under_way(); onto_head && !operation.empty())
         throw Error(fmt::format("a {} is under way", operation), "finish it first");
 

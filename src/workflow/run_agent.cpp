@@ -175,7 +175,9 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
     if (const auto neighbour = workspace.live_run_in_tree(); neighbour && neighbour->has_snapshot("before"))
         workspace.settle_on(*neighbour);
     Preparation plan(workspace, request, Sandbox::Build::if_missing);
-    const auto tree_lock = plan.is_isolated ? std::nullopt : std::optional(workspace.lock_tree());
+    std::optional<FileLock> tree_lock;
+    if (!plan.is_isolated)
+        tree_lock.emplace(workspace.lock_tree());
     plan.screen();
 
     auto run = begin_run(workspace, RunRecord::Kind::container, request.name);

@@ -1,4 +1,4 @@
-"""A scripted model behind Anthropic's Messages API and OpenAI's Responses API."""
+"""A scripted model behind Anthropic's Messages API, OpenAI's Responses API and Gemini's API."""
 
 import json
 
@@ -20,12 +20,15 @@ class MockModel(Server):
 
     def answer(self, request):
         path = request.path.split("?")[0]
-        if request.command != "POST" or not path.endswith(("/messages", "/responses")):
+        if request.command != "POST" or not path.endswith(("/messages", "/responses", ":streamGenerateContent")):
             request.reply({"error": {"message": "not in the mock"}}, 404)
         elif not self.accepts(credential_of(request)):
             request.reply({"type": "error", "error": {"type": "authentication_error", "message": "expired"}}, 401)
         elif path.endswith("/messages"):
             request.reply_events(self.messages(json.loads(request.body)))
+        elif path.endswith("GenerateContent"):
+            answer = {"candidates": [{"content": {"role": "model", "parts": [{"text": FINAL_WORDS}]}, "finishReason": "STOP"}]}
+            request.reply(f"data: {json.dumps(answer)}\n\n", content_type="text/event-stream")
         else:
             request.reply_events(self.responses(json.loads(request.body)))
 
@@ -63,4 +66,4 @@ class MockModel(Server):
 
 
 def credential_of(request):
-    return request.headers.get("x-api-key") or request.headers.get("Authorization", "").removeprefix("Bearer ")
+    return request.headers.get("x-api-key") or request.headers.get("x-goog-api-key") or request.headers.get("Authorization", "").removeprefix("Bearer ")

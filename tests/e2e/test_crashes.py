@@ -1,0 +1,122 @@
+"""A kill at any step loses no work, and the next command says what happened."""
+
+import itertools
+import subprocess
+
+import pytest
+from setups import docker_engine, wait_until
+from terminal import Terminal
+
+WORK = "echo agent >> README.md; mkdir -p new; touch new/file; rm -r old; echo x > old; git init -q nested"
+
+
+def killed_at(repo, call, count, *arguments):
+    """Runs the program until it is about to make this system call for the nth time. False where it got to its end."""
+    tracer = ["strace", "-o", "/dev/null", "-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={count}"]
+    return repo.execute([*tracer, "git-sandbox", *arguments], status=None, env={"ASAN_OPTIONS": "detect_leaks=0"}).returncode != 0
+
+
+def lived_in(repo):
+    return repo.commit({"old/a": "a", ".gitignore": "*.log\nnode_modules\n", "package.json": "{}"}).write("mine", "x").write("a.log", "x").state()
+
+
+def test_a_kill_at_every_step_of_a_run(repo):
+    before = lived_in(repo)
+    # Every step ends by renaming a record or a snapshot into place.
+    for count in itertools.count(1):
+        was_killed = killed_at(repo, "/^rename", count, "run", "--", "sh", "-c", WORK)
+        listed = repo.sandbox("list")
+        assert "live" not in listed.stdout and repo.containers() == [] and not repo.exists("nested/.git")
+        if repo.exists("new"):
+            repo.sandbox("revert", "--yes")
+        assert repo.state() == before
+        if not was_killed:
+            break
+    assert count > 15
+
+
+@pytest.mark.parametrize("call", ["rename", "renameat", "unlinkat", "mkdirat", "clone3"])
+def test_a_kill_at_every_step_of_a_revert(plain, call):
+    before = lived_in(plain)
+    for count in itertools.count(1):
+        run = plain.json("snapshot")["id"]
+        plain.host(WORK.replace("git init -q nested", "rm mine a.log; git add -A; git commit -qm work"))
+        was_killed = killed_at(plain, f"?{call}", count, "revert", str(run), "--yes")
+        plain.sandbox("revert", run, "--yes")
+        assert plain.state() == before
+        if not was_killed:
+            break
+
+
+def test_after_sigkill_the_container_dies_and_the_next_command_offers_the_review(each_setup):
+    process = each_setup.start("touch made; (while true; do date +%N > ticking; sleep 0.05; done) &")
+    process.kill()
+    each_setup.wait_for_no_container()
+    result = each_setup.sandbox("list")
+    assert "run 1 (run) was interrupted" in result.stderr and "git sandbox review 1" in result.stderr and "undecided" in result.stdout
+    assert each_setup.sandbox("list").stderr == ""
+
+
+def test_a_closed_terminal_ends_the_run_and_keeps_its_work(repo):
+    with Terminal(repo, "git sandbox run -- sh -c 'touch made; echo ready; sleep 600'") as terminal:
+        terminal.expect("ready\n")
+    repo.wait_for_no_container()
+    wait_until(lambda: "git sandbox review 1" in repo.sandbox("list").stderr)
+    assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
+
+
+@pytest.mark.needs_root
+def test_a_dead_engine_ends_the_run_and_keeps_its_work(repo):
+    process = repo.start("touch made", then="sleep 600")
+    docker_engine().process.kill()
+    try:
+        assert process.wait(60) != 0
+        assert "docker does not answer" in process.stderr.read()
+        repo.sandbox("revert", "--yes")
+        assert repo.status() == ""
+    finally:
+        docker_engine().start_closed()
+
+
+def test_a_second_live_run_is_refused_and_names_the_first(repo):
+    first = repo.start("true")
+    assert "run 1 is still live in this work tree (run, started" in repo.run("true", status=125).stderr
+    assert repo.json("list")[0]["state"] == "live"
+    repo.run("true", "--isolate")
+    first.communicate()
+
+
+@pytest.mark.needs_root
+def test_a_run_that_fills_the_disk_is_stopped_and_a_full_disk_loses_nothing(repo):
+    disk = repo.make_folder(repo.top / "disk")
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=200m", "none", disk], check=True)
+    try:
+        repo.host("cp -a . ../disk/project")
+        repo.path = disk / "project"
+        before = repo.write("mine", "x").state()
+        result = repo.run("for i in $(seq 150); do head -c 1M /dev/zero >> fill; sleep 0.02; done", status=None)
+        assert "stopped: the disk has less than" in result.stderr
+        repo.sandbox("revert", "--yes")
+        assert repo.state() == before
+
+        repo.configure({"run.min_free_disk": '"0"'})
+        result = repo.run("rm mine; cat /dev/zero > fill || true", status=None)
+        assert "No space left" in result.stderr
+        repo.host("rm fill")
+        repo.sandbox("revert", "--yes")
+        assert repo.state() == before
+        repo.sandbox("volumes", "reset", "--yes")
+    finally:
+        subprocess.run(["umount", disk], check=True)
+
+
+def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo):
+    repo.commit({".gitignore": "*.log\n"})
+    repo.run("echo 1 > a.log", "--isolate")
+    repo.run("echo 2 > a.log")
+    repo.run("echo 3 > a.log")
+    assert repo.json("gc", "--keep", "1")["runs"] == [2]
+    assert repo.json("gc", "--days", "0") == {"runs": [3], "bytes": 4}
+    assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\n"
+    repo.sandbox("apply", "1")
+    assert repo.read("a.log") == "1\n"

@@ -1,0 +1,71 @@
+"""Isolated and detached runs, and an engine that cannot see the work tree."""
+
+import pytest
+from servers import Server
+from setups import docker_engine, wait_until
+from terminal import Terminal
+
+
+def test_eight_runs_at_once_are_all_applied_but_for_one_conflict_which_is_kept(repo):
+    before = repo.commit({"shared": "".join(f"{line}\n" for line in range(80))}).write("mine", "uncommitted").state()
+    scripts = [f"test -e mine; touch file{i}; sed -i '{10 * i + 1}s/.*/run {i}/' shared" for i in range(7)] + ["sed -i '1s/.*/clash/' shared"]
+    runs = [repo.spawn("--isolate", "run", "--", "sh", "-ec", f"{script}; echo ready; cat") for script in scripts]
+    assert [run.stdout.readline() for run in runs] == ["ready\n"] * 8 and [run["state"] for run in repo.json("list")] == ["live"] * 8
+    ids = [run.communicate()[1].split("Run ")[1].split(":")[0] for run in runs]
+    assert repo.state() == before
+
+    for run in ids[:7]:
+        repo.sandbox("apply", run)
+    assert "conflicts with later edits to shared" in repo.sandbox("apply", ids[7], status=1).stderr
+    assert repo.host("grep -c run shared; ls file* | wc -l; cat mine") == "7\n7\nuncommitted"
+    repo.sandbox("commit", ids[7], "--branch", "clash", "-m", "x")
+    assert repo.host("git show clash:shared | head -1; git ls-tree --name-only clash; git branch --show-current") == "clash\nREADME.md\nshared\nmain\n"
+
+
+def test_an_isolated_run_can_be_committed_reverted_or_dropped(repo):
+    before = repo.state()
+    repo.run("touch a; git add a; git commit -qm a; touch b", "--isolate")
+    repo.sandbox("commit", "-m", "b")
+    assert repo.host("git log --format=%s; ls").split() == ["b", "a", "start", "README.md", "a", "b"] and repo.status() == ""
+    repo.sandbox("revert", "--yes")
+    assert "not touched" in repo.run("rm README.md", "--isolate", "--on-exit", "revert").stderr
+    assert repo.state() == before
+
+
+def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
+    repo = each_setup
+    assert repo.run("touch made /tmp/here; echo working; sleep 600", "--detach").stdout == "1\n"
+    wait_until(lambda: "working" in repo.sandbox("logs").stdout)
+    assert repo.sandbox("shell", "1", input="ls /tmp/here; pwd").stdout == f"/tmp/here\n{repo.path}\n"
+    repo.sandbox("stop")
+    report = repo.json("show")
+    assert report["notes"] == ["stopped: by `git sandbox stop`"] and report["files"][0]["path"] == "made" and repo.containers() == []
+    assert "no login" in repo.sandbox("--detach", "claude", status=125).stderr
+
+
+def test_attach_joins_a_detached_terminal_and_leaves_it_running(repo):
+    with Terminal(repo, "git sandbox --detach shell; git sandbox attach") as terminal:
+        terminal.expect("Attached").press("echo $((6 * 7))", "Enter").expect("42").press("C-\\").expect("[ended with 0]")
+    assert repo.json("list")[0]["state"] == "live"
+    repo.sandbox("stop")
+
+
+def test_a_timeout_ends_the_run_and_still_reviews_it(repo):
+    result = repo.run("trap '' TERM; touch made; sleep 600", "--timeout", "2s", status=137)
+    assert "the timeout of 2 s was reached" in result.stderr and "made" in result.stderr
+
+
+@pytest.mark.needs_root
+def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
+    repo.environment["XDG_CACHE_HOME"] = str(repo.home / "cache")
+    before = repo.write("mine", "uncommitted ").write(".env", "DB_PASS=hunter2").state()
+    docker_engine().start_blind(repo.top)
+    try:
+        with Server() as server:
+            result = repo.run(f"cat mine .env; curl -s {server.url}; rm README.md; git commit -qam gone; ln -s ../../out link; echo x > new", "--host-port", server.port)
+        assert result.stdout == "uncommitted DB_PASS=masked-by-git-sandboxhello from the host" and "a copy travels there and back" in result.stderr
+        assert repo.state() == before and repo.containers() == []
+        repo.sandbox("apply")
+        assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"
+    finally:
+        docker_engine().start_closed()

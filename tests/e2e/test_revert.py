@@ -1,0 +1,109 @@
+"""Revert is exact."""
+
+import pytest
+
+LIVED_IN = """printf '.env\\n*.log\\nnode_modules\\n.venv\\n' > .gitignore; mkdir -p src/deep empty; echo a > src/deep/a; echo b > src/b; ln -s src/b link
+git add -A; git commit -qm second; echo staged >> src/b; git add src/b; echo unstaged >> src/b; chmod 640 src/b; chmod 750 src/deep
+echo PORT=1 > .env; echo new > untracked; echo intent > intent; git add -N intent; printf 'a\\r\\n' > debug.log; mkfifo pipe"""
+
+
+@pytest.mark.parametrize("damage", [
+    "rm -rf ./* .env .gitignore",
+    "git clean -xfd; git reset --hard",
+    "git stash -q -u; git rebase -q --root --exec 'echo x >> README.md; git commit -qa --amend -m x'",
+    "rm -rf .git || true; rm -r src; echo x > src",
+    "rm -r src; ln -s ../outside src; rm link; mkdir link; chmod 777 empty",
+    "cp -p README.md /tmp/r; sed s/one/eno/ /tmp/r > README.md; touch -r /tmp/r README.md; git update-index --assume-unchanged README.md",
+    "echo '*' > .gitignore; echo '* -diff' > .gitattributes; echo x > hidden; echo y > untracked",
+    "mkdir -p a/b; echo x > a/b/c; chmod 000 a/b/c a/b src; chmod 555 a; chmod 000 .",
+])
+def test_revert_undoes(repo, damage):
+    repo.write("../outside/keep", "x").host(LIVED_IN)
+    before = repo.state()
+    repo.run(damage)
+    assert repo.json("show")["files"] != []
+    repo.sandbox("revert", "--yes")
+    assert repo.state() == before and repo.host("ls ../outside") == "keep\n"
+
+
+def test_an_edit_to_gitignore_neither_hides_a_file_nor_exposes_one(repo):
+    repo.commit({".gitignore": "notes\n"}).write("notes", "private words")
+    repo.run("echo evil > .gitignore; echo x > evil; echo '* -diff' > .gitattributes")
+    assert "+x" in repo.sandbox("diff", "--", "evil").stdout
+    assert "private words" not in repo.host("git cat-file --batch-all-objects --batch")
+
+
+def test_later_edits_are_kept_and_a_conflict_changes_nothing(repo):
+    repo.run("sed -i s/one/ONE/ README.md; mkdir new; touch new/agents")
+    repo.write("new/mine", "x").host("sed -i s/ten/TEN/ README.md; cp README.md ../merges; sed -i s/ONE/UNO/ README.md")
+    conflicting = repo.state()
+    assert "conflicts with later edits to README.md" in repo.sandbox("revert", "--yes", status=1).stderr
+    assert repo.state() == conflicting
+    repo.host("cp ../merges README.md")
+    repo.sandbox("revert", "--yes")
+    assert repo.host("sed -n '1p;$p' README.md; ls new") == "one\nTEN\nmine\n"
+
+
+def test_an_older_run_a_path_and_a_revert_can_each_be_reverted(repo):
+    repo.run("sed -i s/one/ONE/ README.md; touch a b")
+    repo.run("sed -i s/ten/TEN/ README.md")
+    repo.sandbox("revert", "1", "--yes", "--", "a")
+    partly = repo.state()
+    assert "`git sandbox revert 4` undoes this" in repo.sandbox("revert", "1", "--yes").stderr
+    assert repo.host("ls; sed -n '1p;$p' README.md") == "README.md\none\nTEN\n"
+    repo.sandbox("revert", "4", "--yes")
+    assert repo.state() == partly
+
+
+def test_revert_asks_first_and_takes_no_path_for_a_run(repo):
+    repo.run("touch a b")
+    assert "add --yes" in repo.sandbox("revert", status=1).stderr
+    assert "paths go after `--`" in repo.sandbox("revert", "--yes", "a", status=1).stderr
+    assert repo.exists("a") and repo.exists("b")
+
+
+def test_a_snapshot_run_brings_back_head_branch_and_index(plain):
+    plain.commit({"README.md": "x"}).host(LIVED_IN)
+    before = plain.state()
+    plain.sandbox("snapshot")
+    plain.host("git add -A; git commit -qm wip; git checkout -qb other; git reset -q --hard HEAD~2; git clean -xfdq")
+    assert "src/b" in plain.sandbox("diff", "--name-only").stdout
+    plain.sandbox("revert", "--yes")
+    assert plain.state() == before
+
+
+def test_a_commit_that_was_built_upon_stays(repo):
+    repo.run("touch a", "--on-exit", "commit")
+    repo.commit({"later": "x"})
+    assert "branch was left as it is" in repo.sandbox("revert", "--yes").stderr
+    assert repo.status() == " D a\n"
+
+
+def test_what_is_past_the_limit_is_said_before_and_after(repo):
+    repo.commit({".gitignore": "*.bin\nbuild\n"}).write("small.bin", "x").write("big.bin", "x" * 5000).write("build/out", "x").configure({"snapshot.ignored_limit": '"1k"'})
+    banner = repo.run("rm *.bin; touch build/new").stderr
+    assert "snapshot.ignored_limit): big.bin" in banner and "watched, but not kept: build/" in banner
+    assert "not back: big.bin" in repo.sandbox("revert", "--yes").stderr
+    assert repo.host("ls *.bin build") == "small.bin\n\nbuild:\nout\n"
+
+
+def test_dependency_folders_start_as_the_hosts_and_never_change_them(each_setup):
+    repo = each_setup.commit({".gitignore": "node_modules/\n", "apps/web/package.json": "{}", "apps/new/package.json": "{}"})
+    before = repo.write("apps/web/node_modules/left/index.js", "host").write(".venv/.gitignore", "*").state()
+    assert repo.run("cat apps/web/node_modules/left/index.js; echo agent | tee apps/*/node_modules/left.js apps/new/node_modules/x .venv/x > apps/web/node_modules/left/index.js 2>/dev/null || true").stdout == "host"
+    assert repo.state() == before
+    assert repo.run("cat apps/web/node_modules/left/index.js apps/new/node_modules/x .venv/x").stdout == "agent\n" * 3
+
+
+def test_a_dependency_folder_comes_back_with_its_renamed_parent(repo):
+    before = repo.commit({".gitignore": "node_modules/\n", "web/a": "a"}).write("web/node_modules/x", "host").state()
+    repo.run("mv web site; mkdir -p other/node_modules; touch other/node_modules/planted")
+    assert "other/node_modules" in [risk["path"] for risk in repo.json("show")["risks"]]
+    repo.sandbox("revert", "--yes")
+    assert repo.state() == before
+
+
+def test_a_setting_shares_dependency_folders(repo):
+    repo.commit({".gitignore": "node_modules/\n"}).write("node_modules/x", "host").configure({"snapshot.share_dependencies": "true"})
+    assert "node_modules is ignored build output or dependencies" in repo.run("echo agent > node_modules/x").stderr
+    assert repo.read("node_modules/x") == "agent\n"

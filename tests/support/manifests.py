@@ -1,0 +1,46 @@
+"""For each reader: a file that lists the package `left` at {version}, and the name under which it is reported."""
+
+import json
+
+NPM_ENTRY = {"version": "{version}", "resolved": "https://r.test/left/-/left-{version}.tgz", "integrity": "sha512-{version}"}
+
+MANIFESTS = {
+    "a/package.json": ("npm", "left", json.dumps({"devDependencies": {"left": "{version}"}}, indent=2)),
+    "v1/package-lock.json": ("npm", "left", json.dumps({"lockfileVersion": 1, "dependencies": {"a": {"version": "1.0.0", "dependencies": {"left": NPM_ENTRY}}}})),
+    "v3/package-lock.json": ("npm", "left", json.dumps({"lockfileVersion": 3, "packages": {"": {}, "node_modules/a/node_modules/left": NPM_ENTRY}})),
+    "classic/yarn.lock": ("npm", "left", '# yarn lockfile v1\n\nleft@^1, left@^1.0:\n  version "{version}"\n  dependencies:\n    version "9"\n'),
+    "berry/yarn.lock": ("npm", "left", '__metadata:\n  version: 8\n\n"left@npm:^1":\n  version: {version}\n  resolution: "left@npm:{version}"\n'),
+    "v5/pnpm-lock.yaml": ("npm", "@s/left", "lockfileVersion: 5.4\npackages:\n  /@s/left/{version}_react@18.0.0:\n    resolution: {integrity: sha512-x}\n"),
+    "v6/pnpm-lock.yaml": ("npm", "left", "lockfileVersion: '6.0'\npackages:\n  /left@{version}(react@18.0.0):\n    resolution: {integrity: sha512-x}\n"),
+    "bun/bun.lock": ("npm", "left", '{"packages": {\n  "left": ["left@{version}", "", {}, "sha512-x"],\n},}\n'),
+    "requirements.txt": ("PyPI", "left-pad", "# pinned\nLeft_Pad[extra] == {version} ; python_version > '3' \\\n  --hash=sha256:ab\n"),
+    "pep621/pyproject.toml": ("PyPI", "left", '[project]\ndependencies = ["left=={version}"]\n'),
+    "groups/pyproject.toml": ("PyPI", "left", '[dependency-groups]\ndev = [{include-group = "x"}, "left=={version}"]\n'),
+    "poetry/pyproject.toml": ("PyPI", "left", '[tool.poetry.group.dev.dependencies]\npython = "^3"\nleft = {version = "{version}"}\n'),
+    "p/poetry.lock": ("PyPI", "left", '[[package]]\nname = "left"\nversion = "{version}"\n'),
+    "u/uv.lock": ("PyPI", "left", '[[package]]\nname = "left"\nversion = "{version}"\nsource = { registry = "https://pypi.org/simple" }\n'),
+    "Pipfile.lock": ("PyPI", "left", '{"_meta": {}, "develop": {"left": {"version": "=={version}"}}}'),
+    "c/Cargo.toml": ("crates.io", "left", '[target."cfg(unix)".dependencies]\nleft = { version = "{version}" }\n'),
+    "l/Cargo.lock": ("crates.io", "left", '[[package]]\nname = "left"\nversion = "{version}"\nsource = "sparse+https://index.crates.io/"\n'),
+    "g/go.mod": ("Go", "a.test/left", "module m\n\nrequire (\n\ta.test/left {version}\n)\n"),
+    "s/go.sum": ("Go", "a.test/left", "a.test/left {version} h1:x=\na.test/left {version}/go.mod h1:y=\n"),
+    "r/Gemfile": ("RubyGems", "left", "gem 'left', '{version}'\n"),
+    "Gemfile.lock": ("RubyGems", "left", "GEM\n  remote: https://rubygems.org/\n  specs:\n    left ({version})\n      other (>= 1)\n"),
+    "c/composer.json": ("Packagist", "a/left", '{"require": {"php": ">=8", "a/left": "{version}"}}'),
+    "composer.lock": ("Packagist", "a/left", '{"packages": [{"name": "a/left", "version": "{version}"}]}'),
+    "pom.xml": ("Maven", "a:left", "<project>\n<properties><v>{version}</v></properties>\n<dependencies><dependency><groupId>a</groupId><artifactId>left</artifactId><version>${v}</version></dependency></dependencies></project>"),
+    "b/build.gradle.kts": ("Maven", "a:left", 'dependencies {\n  implementation("a:left:{version}")\n}\n'),
+    "gradle.lockfile": ("Maven", "a:left", "a:left:{version}=runtimeClasspath\n"),
+    "gradle/libs.versions.toml": ("Maven", "a:left", '[versions]\nv = "{version}"\n[libraries]\nleft = { module = "a:left", version.ref = "v" }\n'),
+    "n/a.csproj": ("NuGet", "Left", '<Project><ItemGroup><PackageReference Include="Left" Version="{version}" /></ItemGroup></Project>'),
+    "packages.lock.json": ("NuGet", "Left", '{"dependencies": {"net8.0": {"Left": {"type": "Direct", "resolved": "{version}"}}}}'),
+    "vcpkg.json": ("vcpkg", "left", '{"overrides": [{"name": "left", "version": "{version}"}]}'),
+    "k/conanfile.txt": ("ConanCenter", "left", "[requires]\nleft/{version}\n"),
+    "conan.lock": ("ConanCenter", "left", '{"requires": ["left/{version}#ab%1.0"]}'),
+    "Dockerfile": ("Docker", "left", "ARG V={version}\nfrom --platform=linux/amd64 left:${V} AS build\nFROM build\n"),
+    ".github/workflows/ci.yml": ("GitHub Actions", "a/left", "jobs:\n  a:\n    steps:\n      - uses: a/left@{version}\n"),
+}
+
+
+def at_version(version):
+    return {path: text.replace("{version}", version) for path, (_, _, text) in MANIFESTS.items()}
