@@ -78,16 +78,21 @@ Key pep440_key(std::string_view version)
 Key segment_key(std::string_view version, const std::map<std::string_view, int>& ranks, int other_rank)
 {
     static const Pattern segment(R"(\d+|[a-z]+)");
+    constexpr int number_rank = 10;
     Key key;
+    const auto drop_final_zeros = [&] {
+        while (!key.empty() && key.back() == Item{number_rank})
+            key.pop_back();
+    };
     for (const auto& match : segment.find_all(version)) {
         if (is_digit(match[0][0])) {
-            key.push_back({number_in(match[0]) == 0 ? 0 : 10, number_in(match[0])});
+            key.push_back({number_rank, number_in(match[0])});
             continue;
         }
-        while (!key.empty() && key.back() == Item{})
-            key.pop_back();
+        drop_final_zeros();
         key.push_back(ranks.contains(match[0]) ? Item{ranks.at(match[0])} : Item{other_rank, 0, std::string(match[0])});
     }
+    drop_final_zeros();
     return key;
 }
 

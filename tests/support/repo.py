@@ -27,7 +27,7 @@ class Repo:
         self.prefix = []
         self.write(self.home / ".gitconfig", GIT_CONFIG)
         self.configure()
-        self.host(f"git init -q", cwd=self.make_folder(self.path))
+        self.host("git init -q", cwd=self.make_folder(self.path))
 
     def __enter__(self):
         return self

@@ -1,0 +1,122 @@
+#!/bin/sh
+# Sets git-sandbox up on Debian or Ubuntu. It is safe to run again.
+#
+#   ./install.sh         install missing packages, build, install, and build the image
+#   ./install.sh demo    the same, then a real run in a scratch repository, with no API key
+#   ./install.sh test    the same set-up, then all the tests
+#   ./install.sh URL     clone that repository, and install from it
+#
+# PREFIX is where it goes: ~/.local, or /usr/local for root. sudo is used for packages only.
+set -eu
+
+action=${1:-install}
+build_packages="git ca-certificates cmake ninja-build g++ pkg-config man-db catch2 libgit2-dev libcli11-dev libspdlog-dev
+    libtomlplusplus-dev libre2-dev libvectorscan-dev nlohmann-json3-dev libyaml-cpp-dev libpugixml-dev
+    libcurl4-openssl-dev libhttp-parser-dev libssl-dev zlib1g-dev"
+bootstrap_packages="mmdebstrap debian-archive-keyring uidmap"
+podman_packages="podman runc containers-storage fuse-overlayfs slirp4netns iptables"
+test_packages="python3-pytest tmux strace git-lfs openssh-client openssl iproute2 bash-completion zsh fish curl dpkg-dev file"
+
+say() { printf '\n==> %s\n' "$*"; }
+is_root() { [ "$(id -u)" = 0 ]; }
+engine_answers() { docker info > /dev/null 2>&1 || podman info > /dev/null 2>&1; }
+
+install_packages() {
+    command -v apt-get > /dev/null || { echo "This script needs apt. docs/install.md has the steps for other systems." >&2 && exit 1; }
+    missing=
+    for package in "$@"; do
+        [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing="$missing $package"
+    done
+    [ -n "$missing" ] || return 0
+    say "Installing with apt:$missing"
+    as_root=sudo
+    ! is_root || as_root=
+    $as_root apt-get update -qq
+    # shellcheck disable=SC2086 # a list of words
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends $missing > /dev/null
+}
+
+# Rootless engines have no limits under cgroup v1. The demo runs nothing but our own script, so it does without.
+demo_waivers() {
+    is_root || [ -e /sys/fs/cgroup/cgroup.controllers ] || docker info > /dev/null 2>&1 ||
+        echo --waive memory --waive cpus --waive pids
+}
+
+demo() {
+    scratch=$(mktemp -d)
+    trap 'cd "$scratch/shop" && git sandbox -q volumes reset --yes; rm -rf "$scratch"' EXIT
+    cp -R docs/demo "$scratch/shop"
+    cd "$scratch/shop"
+    git init -q
+    echo .env > .gitignore
+    git add -A
+    git -c user.name=demo -c user.email=demo@localhost -c commit.gpgSign=false commit -qm "Start"
+    echo "DB_PASSWORD=demo-$$" > .env
+    echo "my own notes" > notes.txt
+
+    say "git sandbox run -- sh careless-agent.sh"
+    # shellcheck disable=SC2046 # a list of words
+    git sandbox --offline --on-exit keep $(demo_waivers) run -- sh careless-agent.sh < /dev/null
+    say "git sandbox revert --yes"
+    git sandbox revert --yes
+    [ "$(git status --porcelain)" = "?? notes.txt" ]
+    say "All is as it was. Now try \`git sandbox claude\` in a repository of your own."
+}
+
+# The tests of reftable need git 2.48 or later.
+fetch_new_git() {
+    state=/var/tmp/git-sandbox-tests
+    is_root || state=$state-$(id -u)
+    folder=${GIT_SANDBOX_TEST_STATE:-$state}/new-git
+    [ ! -x "$folder/bin/git" ] || return 0
+    if command -v micromamba > /dev/null; then
+        say "Fetching a recent git from conda-forge, for the tests"
+        micromamba create -y -q -p "$folder" -c conda-forge git > /dev/null
+    fi
+}
+
+case $action in
+install | demo | test) ;;
+*/* | *:*)
+    install_packages git ca-certificates
+    clone=$(mktemp -d)
+    trap 'rm -rf "$clone"' EXIT
+    git clone -q --depth 1 -- "$action" "$clone"
+    sh "$clone/install.sh" "${2:-install}"
+    exit
+    ;;
+*) sed -n '2,9s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+esac
+
+cd "$(dirname "$0")"
+packages="$build_packages $bootstrap_packages"
+engine_answers || packages="$packages $podman_packages"
+if [ "$action" = test ]; then
+    packages="$packages $test_packages"
+    # As root the tests start both engines, and gVisor.
+    ! is_root || packages="$packages $podman_packages runsc"
+    ! is_root || command -v dockerd > /dev/null || packages="$packages docker.io"
+fi
+# shellcheck disable=SC2086 # a list of words
+install_packages $packages
+
+if is_root; then prefix=${PREFIX:-/usr/local}; else prefix=${PREFIX:-$HOME/.local}; fi
+say "Building, and installing in $prefix"
+cmake --preset release > /dev/null
+target=git-sandbox
+[ "$action" != test ] || target=all
+cmake --build build/release --target "$target" --parallel "$(nproc)"
+cmake --install build/release --prefix "$prefix" > /dev/null
+case :$PATH: in
+*:"$prefix/bin":*) ;;
+*) say "Add $prefix/bin to your PATH" && PATH=$prefix/bin:$PATH ;;
+esac
+
+if [ "$action" = test ]; then
+    fetch_new_git
+    say "Testing"
+    exec ctest --test-dir build/release --verbose --parallel 2
+fi
+say "Building the image, which takes a few minutes the first time"
+(cd / && git sandbox image build)
+[ "$action" != demo ] || demo

@@ -1,0 +1,174 @@
+#!/usr/bin/python3
+"""Measures each goal beside its baseline, and prints the table of docs/performance.md.
+
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [run|scan|audit|network|stress]...
+
+FOLDER is Debian's linux-source, unpacked. Without it, the large tree's rows are left out.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
+
+import setups
+from repo import Repo
+from servers import Server
+
+
+def timed(repo, command, prepare=None):
+    if prepare:
+        repo.host(prepare)
+    started = time.perf_counter()
+    result = subprocess.run(command, cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    assert result.returncode <= 1, result.stderr
+    return time.perf_counter() - started
+
+
+def compare(repo, what, ours, baselines, goal, rounds=7, prepare=None):
+    """Medians of rounds in which the two take turns. The baseline is the sum of its commands."""
+    pairs = [(timed(repo, ["git-sandbox", *ours], prepare), sum(timed(repo, command, prepare) for command in baselines)) for _ in range(rounds)]
+    mine, theirs = (statistics.median(column) for column in zip(*pairs))
+    print(f"| {what} | {mine * 1000:.0f} ms | {theirs * 1000:.0f} ms | {mine / theirs:.3g}× | {goal} |", flush=True)
+
+
+def peak_memory(repo, what, *arguments):
+    process = subprocess.Popen(["git-sandbox", *arguments], cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    print(f"| peak memory, {what} | {os.wait4(process.pid, 0)[2].ru_maxrss / 1024:.0f} MB | | | 200 MB |", flush=True)
+
+
+def bare_command(repo):
+    """The engine's command with the same flags and mounts, and `true` in place of our init."""
+    plan = repo.json("--dry-run", "run", "--", "true")
+    command = plan["command"][: plan["command"].index(plan["image"]) + 1] + ["true"]
+    scratch = next(word.split("source=")[1].split("/in,")[0] for word in command if "/in," in word)
+    for name in ("git/0", "in"):
+        Path(scratch, name).mkdir(parents=True)
+    Path(scratch, "in/certificates.pem").touch()
+    return command
+
+
+def bench_tree(repo, name, ten_files):
+    status = ["git", "status"]
+    change = f"for file in {ten_files}; do date +%N >> $file; done"
+    repo.sandbox("scan", "--accept", ".", status=None)
+    repo.run("true")
+    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×")
+    compare(repo, f"{name}: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
+    compare(repo, f"{name}: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
+    compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 5, f"git-sandbox snapshot; {change}")
+    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 3, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
+    peak_memory(repo, f"{name}: a run", "run", "--", "true")
+    repo.sandbox("volumes", "reset", "--yes")
+
+
+def bench_run(setup, large):
+    for name, files, untracked in [("small", 200, 1), ("tenfold", 2000, 10)]:
+        with Repo(setup) as repo:
+            repo.commit({f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(files)}).host("git gc -q")
+            for i in range(untracked * 10):
+                repo.write(f"untracked/{i}", os.urandom(100_000))
+            bench_tree(repo, name, " ".join(f"d{i}/f{i}" for i in range(10)))
+    if large:
+        bench_tree(large, "Linux", " ".join(large.host("git ls-files kernel/*.c").split()[:10]))
+    with Repo(setup) as repo:
+        repo.host("for i in $(seq 1000); do printf 'commit refs/heads/main\\ncommitter a <a@b> 1 +0000\\ndata 1\\nx\\n'; done | git fast-import --quiet; git-sandbox snapshot")
+        record = json.loads(repo.read(".git/sandbox/runs/1/run.json"))
+        for run in range(2, 1001):
+            repo.write(f".git/sandbox/runs/{run}/run.json", json.dumps(record | {"id": run}))
+        compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 21)
+
+
+def bench_scan(setup, large, gitleaks):
+    if large:
+        compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "2×", 5)
+        if gitleaks:
+            compare(large, "Linux: an uncached scan, beside gitleaks", ["scan", "--no-cache"], [[gitleaks, "detect", "--no-git"]], "0.005×", 1)
+        compare(large, "Linux: a repeat scan, beside `git status --ignored`", ["scan"], [["git", "status", "--ignored"]], "1.5×")
+        peak_memory(large, "Linux: an uncached scan", "scan", "--no-cache")
+    with Repo(setup) as repo:
+        piece = "api_key=token:secret sk-ghp_ ://a:b eyJ "
+        repo.write("short", piece * 250_000).write("long", piece * 2_500_000)
+        compare(repo, "a 100 MB line of keywords, beside 10 MB", ["scan", "--no-cache", "long"], [["git-sandbox", "scan", "--no-cache", "short"]], "10×", 3)
+
+
+def bench_audit(setup):
+    def lockfile(version):
+        entry = lambda name: {"version": version, "resolved": f"https://r.test/{name}/-/{name}-{version}.tgz", "integrity": "sha512-" + "a" * 88}
+        return {"package-lock.json": {"packages": {f"node_modules/p{i}": entry(f"p{i}") for i in range(50_000)}}}
+
+    with Repo(setup) as repo:
+        repo.commit(lockfile("1.0.0")).commit(lockfile("1.0.1"))
+        compare(repo, "an audit of 50,000 changed packages, beside `git diff`", ["audit", "HEAD~", "HEAD"], [["git", "diff", "HEAD~", "HEAD"]], "under 1 s", 3)
+
+
+def bench_network(setup):
+    size = 400 << 20
+
+    def answer(request):
+        if request.path == "/small":
+            return request.reply("x")
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % size)
+        for _ in range(size >> 20):
+            request.wfile.write(bytes(1 << 20))
+
+    client = Path(__file__).with_name("client.py")
+    with Repo(setup) as repo, Server(answer) as server:
+        repo.write("client.py", client.read_text())
+        direct = json.loads(subprocess.check_output([sys.executable, client, str(server.port), str(server.port)]))
+        ours = json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url).stdout)
+        live = repo.start("true")
+        bare = size / timed(repo, [setup.engine, "exec", repo.containers()[0], "head", "-c", str(size), "/dev/zero"])
+        live.communicate()
+        print(f"| throughput of a tunnel, beside the engine's `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
+        print(f"| a request, beside the same on the host | {ours['request'] * 1000:.2f} ms | {direct['request'] * 1000:.2f} ms | | under 2 ms more |")
+        print(f"| 500 connections at once, and one stalled | {ours['crowd'] * 1000:.0f} ms | {direct['crowd'] * 1000:.0f} ms | | all answered |")
+        repo.sandbox("volumes", "reset", "--yes")
+
+
+def bench_stress(setup):
+    with Repo(setup) as repo:
+        repo.commit({"a": "a"}).environment["TMPDIR"] = str(repo.make_folder(repo.top / "tmp"))
+        leftovers = lambda: (repo.containers(), repo.host("ls -A ../tmp .git/sandbox/live; find .git -name 'git-sandbox-*' -o -name '.draft*'; pgrep -c 'sandbox|shim|conmon' || true; wc -l < /proc/mounts"))
+        repo.run("true")
+        time.sleep(1)
+        before = leftovers()
+        for run in range(200):
+            repo.run(f"echo {run} > a; exit {run % 2}", "--on-exit", "revert", status=run % 2)
+        time.sleep(1)
+        print(f"| 200 runs in a row | {'nothing left behind' if leftovers() == before else leftovers()} | | | |")
+        repo.sandbox("volumes", "reset", "--yes")
+
+
+def large_repo(setup, source):
+    repo = setups.cleanup.enter_context(Repo(setup))
+    shutil.copytree(source, repo.path, symlinks=True, dirs_exist_ok=True, copy_function=shutil.copy)
+    # Debian's copy ends by ignoring everything.
+    repo.host("sed -i '/^\\/\\*$/d' .gitignore; git -c core.compression=1 -c core.bigFileThreshold=1 add -A; git -c gc.auto=0 commit -qm start", timeout=900)
+    return repo
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--linux")
+    parser.add_argument("--gitleaks")
+    parser.add_argument("parts", nargs="*", default=["run", "scan", "audit", "network"])
+    options = parser.parse_args()
+    with setups.cleanup:
+        setup = setups.with_image("docker-root" if setups.IS_ROOT else "own")
+        large = large_repo(setup, options.linux) if options.linux else None
+        parts = {"run": lambda: bench_run(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
+                 "network": lambda: bench_network(setup), "stress": lambda: bench_stress(setup)}
+        print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
+        for part in options.parts:
+            parts[part]()
+
+
+main()

@@ -1,0 +1,46 @@
+"""The docs' commands work, and the docs name what exists."""
+
+import re
+
+import pytest
+from setups import CHECKOUT
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [pytest.param(block, id=f"{page.stem}-{i}") for page in PAGES for i, block in enumerate(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S))]
+
+
+@pytest.mark.parametrize("script", [block for block in blocks("sh") if "install.sh" not in block.values[0]])
+def test_commands(repo, script):
+    # A reader takes a moment between two commands, and so does this, for a detached run to get going.
+    repo.host(script.replace("git sandbox stop", "sleep 3; git sandbox stop"))
+
+
+@pytest.mark.parametrize("text", blocks("toml"))
+def test_settings(plain, text):
+    assert ".git-sandbox.toml" in plain.write(".git-sandbox.toml", text).sandbox("trust", "--yes").stdout
+
+
+def test_the_demo_shows_what_the_readme_shows(repo):
+    repo.host("git rm -q README.md")
+    repo.commit({path.name: path.read_text() for path in (CHECKOUT / "docs/demo").iterdir()} | {".gitignore": ".env"}).write(".env", "DB_PASSWORD=demo-1\n").write("notes.txt", "x\n")
+    shown = repo.sandbox("run", "--", "sh", "careless-agent.sh").stderr
+    findings = [line for line in (CHECKOUT / "README.md").read_text().splitlines() if re.match(r"! |  network|  secrets", line)]
+    assert len(findings) >= 4 and all(line in shown for line in findings)
+
+
+def test_the_manual_page_has_every_command_and_option(plain):
+    manual = (CHECKOUT / "docs/git-sandbox.1").read_text().replace("\\-", "-")
+    usage = plain.sandbox("-h").stdout
+    commands = re.findall(r"^  ([a-z]+) ", usage, re.M)
+    options = re.findall(r"--[a-z-]+", usage + "".join(plain.sandbox(command, "-h").stdout for command in commands))
+    assert [name for name in commands if f".B {name}" not in manual] + [name for name in options if name not in manual] == []
+
+
+def test_links_and_named_tests_exist():
+    tests = "".join(path.read_text() for path in (CHECKOUT / "tests/e2e").glob("*.py"))
+    for page in PAGES:
+        assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()) if not (page.parent / link).exists()] == []
+        assert [name for name in re.findall(r"`(test_\w+)`", page.read_text()) if f"def {name}(" not in tests] == []
