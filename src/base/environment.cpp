@@ -26,7 +26,7 @@ std::string environment(const std::string& name)
 
 fs::path home_folder()
 {
-    const auto home = environment("HOME");
+    auto home = environment("HOME");
     if (home.empty())
         throw Error("HOME is not set", "set it to your home directory");
     return home;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 
 namespace git_sandbox {
@@ -156,7 +157,7 @@ std::optional<std::pair<double, std::string>> parse_quantity(std::string_view te
     const std::string clean = lowercase(trim(text));
     char* end = nullptr;
     const double value = std::strtod(clean.c_str(), &end);
-    if (end == clean.c_str() || !(value >= 0 && value < 1e15))
+    if (end == clean.c_str() || std::isnan(value) || value < 0 || value >= 1e15)
         return std::nullopt;
     return std::pair{value, std::string(trim(end))};
 }

@@ -38,14 +38,18 @@ void Detached::leave_terminal(Invocation& call, unsigned id)
     auto file = open_file(output_file(call.workspace().runs.find(id).value()), O_WRONLY | O_CREAT | O_APPEND);
     ::dup2(file.get(), STDOUT_FILENO);
     ::dup2(file.get(), STDERR_FILENO);
-    copier_ = std::thread([from = our_side_ ? our_side_.get() : output_.read_end.get()] {
-        std::array<char, 16384> block{};
-        for (ssize_t count = 0; (count = ::read(from, block.data(), block.size())) > 0;)
-            if (::write(STDOUT_FILENO, block.data(), static_cast<std::size_t>(count)) < 0)
-                continue; // on a full disk the agent must not block
-    });
+    copier_ = std::thread([this] { copy_output(); });
     write_all(started_.write_end.get(), "started");
     started_.write_end.reset();
+}
+
+void Detached::copy_output() const
+{
+    const int from = our_side_ ? our_side_.get() : output_.read_end.get();
+    std::array<char, 16384> block{};
+    for (ssize_t count = 0; (count = ::read(from, block.data(), block.size())) > 0;)
+        if (::write(STDERR_FILENO, block.data(), static_cast<std::size_t>(count)) < 0)
+            continue; // on a full disk the agent must not block
 }
 
 Detached::~Detached()
@@ -54,6 +58,9 @@ Detached::~Detached()
     output_.write_end.reset();
     if (copier_.joinable())
         copier_.join();
+    else
+        copy_output(); // what the engine said of a container that did not start
+
     // The first process waits for this, and must outlast our last words.
     started_.write_end.release();
 }

@@ -23,6 +23,7 @@ private:
     int output_fd() const { return agent_side_ ? agent_side_.get() : output_.write_end.get(); }
 
     void leave_terminal(Invocation& call, unsigned id);
+    void copy_output() const;
 
     Fd nothing_;
     /// Started from a terminal, the agent gets one too, so that `attach` finds it as it would be.

@@ -64,7 +64,7 @@ std::optional<std::uint64_t> ObjectDatabase::size_of(const ObjectId& id) const
 {
     const auto oid = to_oid(id);
     std::size_t size = 0;
-    git_object_t type{};
+    git_object_t type = GIT_OBJECT_INVALID;
     return git_odb_read_header(&size, &type, opened_->get(), &oid) == 0 ? std::optional(size) : std::nullopt;
 }
 

@@ -50,9 +50,10 @@ public:
         result_.entries = walk(options_.tree, "", options_.settings.dependency_folders);
         result_.repositories.push_back(top.get());
         rules_.add_repository("", repository_.git());
-        do
+        do {
+            refuse_pipes_that_git_reads();
             add_nested_repositories();
-        while (open_folders());
+        } while (open_folders());
         mark_tracked();
         mark_ignored();
         if (options_.base != nullptr)
@@ -61,6 +62,15 @@ public:
     }
 
 private:
+    void refuse_pipes_that_git_reads() const
+    {
+        for (const auto& entry : result_.entries)
+            if (entry.kind == Kind::fifo &&
+                has(Strings{".gitignore", ".gitattributes", ".gitmodules"}, file_name(entry.path)))
+                throw Error((options_.tree / entry.path).string() + " is a FIFO, on which git would wait for ever",
+                            "remove it, then run `git sandbox review`");
+    }
+
     void add_nested_repositories()
     {
         Strings prefixes;
@@ -284,8 +294,20 @@ void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache)
     }
 }
 
-Strings modified_paths(const Git& git)
+Strings modified_paths(const Git& git, const Snapshot& surveyed)
 {
+    // The survey has just seen every file. Where all are as the index has them, git need not look at them again.
+    auto entry = surveyed.entries.begin();
+    const auto is_untouched = [&](const IndexEntry& staged) {
+        while (entry != surveyed.entries.end() && entry->path < staged.path)
+            ++entry;
+        return entry != surveyed.entries.end() && entry->path == staged.path && staged.mode != gitlink_mode &&
+               staged.describes(entry->identity);
+    };
+    const auto& top = surveyed.repositories.front();
+    if (std::ranges::all_of(top.index, is_untouched))
+        return strings_from_nul(git.run({"diff-index", "--cached", "--name-only", "-z", tree_of(top.head)}));
+
     const auto status =
         git.run({"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"});
     Strings paths;

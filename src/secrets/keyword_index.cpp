@@ -1,7 +1,10 @@
 #include "keyword_index.hpp"
 
+#include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
 
 #include <set>
 
@@ -19,6 +22,19 @@ Strings base64_forms(const std::string& word)
             to_base64(std::string(shift, ' ') + word).substr(first, ((shift + word.size()) * 8 / 6) - first));
     }
     return forms;
+}
+
+void keep_compiled(const hs_database_t* database, const fs::path& file)
+{
+    char* bytes = nullptr;
+    std::size_t size = 0;
+    if (hs_serialize_database(database, &bytes, &size) != HS_SUCCESS)
+        return;
+    const Handle<char, ::free> owner(bytes);
+    try {
+        write_file(file, {bytes, size});
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a read-only home only makes scans start slower
+    }
 }
 
 } // namespace
@@ -48,7 +64,17 @@ KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
         lengths.push_back(text.size());
         flags.push_back(rule == nullptr || rule->trigger == Rule::Trigger::token ? 0 : HS_FLAG_CASELESS);
     }
+    // Compiling takes longer than most scans, so the result is kept. Vectorscan checks its version and checksum.
+    std::string inputs;
+    for (std::size_t i = 0; i < keywords_.size(); ++i)
+        inputs += fmt::format("{} {} {}", flags[i], lengths[i], keywords_[i].text);
+    const auto file = cache_folder() / "keywords" / short_hash(inputs);
     hs_database_t* database = nullptr;
+    if (const auto kept = read_file(file);
+        kept && hs_deserialize_database(kept->data(), kept->size(), &database) == HS_SUCCESS) {
+        database_.reset(database);
+        return;
+    }
     hs_compile_error_t* failure = nullptr;
     if (hs_compile_lit_multi(texts.data(), flags.data(), ids.data(), lengths.data(), static_cast<unsigned>(ids.size()),
                              HS_MODE_BLOCK, nullptr, &database, &failure) != HS_SUCCESS) {
@@ -56,6 +82,7 @@ KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
         throw Error(fmt::format("cannot compile the secret rules' keywords: {}", failure->message));
     }
     database_.reset(database);
+    keep_compiled(database, file);
 }
 
 void KeywordIndex::search(std::string_view text, const std::function<void(const Hit&)>& take) const

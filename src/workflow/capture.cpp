@@ -33,7 +33,7 @@ ScanResult Capture::scan(Scanner::Purpose purpose)
 const Snapshot& Capture::store(Run& run, const std::string& name)
 {
     if (!is_scanned_)
-        scan(Scanner::Purpose::masking);
+        scan(Scanner::Purpose::storing);
     workspace_.user.working_on("taking a snapshot");
     using NoRoom = StoreOptions::NoRoom;
     store_contents(

@@ -190,6 +190,8 @@ private:
         for (const auto& published : published_)
             link_->watch(published.first.get(),
                          [&] { link_.value().open(accept_connection(published.first.get()), published.second); });
+        if (launch_.on_start)
+            launch_.on_start();
         has_started_ = true;
         link_->send_message(go);
     }

@@ -13,8 +13,6 @@
 
 #include <fmt/format.h>
 
-#include <future>
-
 namespace git_sandbox {
 
 namespace {
@@ -45,10 +43,11 @@ public:
         neighbour_ = workspace_.live_run_in_tree();
         if (neighbour_ && !neighbour_->has_snapshot("before"))
             neighbour_.reset();
-        auto modified = std::async(std::launch::async, [&] { return modified_paths(workspace_.repository.git()); });
+
         capture.emplace(workspace_, workspace_.repository.root(), neighbour_ ? &neighbour_->before() : nullptr);
         setup.prefix = workspace_.prefix();
-        setup.uncommitted = check_uncommitted(workspace_, capture->listing, modified.get());
+        setup.uncommitted = check_uncommitted(workspace_, capture->listing,
+                                              modified_paths(workspace_.repository.git(), capture->listing));
         masks = screen_secrets(workspace_, *capture);
     }
 
@@ -165,7 +164,8 @@ void set_up(Workspace& workspace, Preparation& plan, Run& run)
 
     plan.launch.reason_to_kill = [&view = plan.view, tree] { return view.breach(tree); };
     plan.launch.reason_to_stop = StopConditions(plan.sandbox, run, tree);
-    workspace.user.run_starts(run.record.id);
+    plan.launch.on_start = [&] { workspace.user.run_starts(run.record.id); };
+    workspace.user.working_on("");
 }
 
 } // namespace
@@ -194,6 +194,9 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
     }
     try {
         const auto result = run_container(plan.sandbox, plan.launch);
+        // The run's own folder is below the top, which the agent can have made unreadable.
+        if (!plan.is_isolated)
+            ::chmod(workspace.repository.root().c_str(), plan.setup.root_permissions);
         run.record.exit_code = result.exit_code;
         finish_run(workspace, run, {.notes = result.notes, .network = result.network, .usage = result.usage});
     } catch (const NotStarted&) {

@@ -61,7 +61,8 @@ public:
         // The output is that of the agent's code, and must not drive the terminal.
         Pipe output;
         launch.streams.output = launch.streams.errors = output.write_end.get();
-        const auto shown = std::async(std::launch::async, [&] { user.show_output(output.read_end.get()); });
+        [[maybe_unused]] const auto shown =
+            std::async(std::launch::async, [&] { user.show_output(output.read_end.get()); });
         const auto closing = std::move(output.write_end);
         const auto result = run_container(sandbox_, launch);
         for (const auto& note : result.notes)

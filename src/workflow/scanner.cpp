@@ -41,11 +41,18 @@ ScanResult Scanner::scan_tree(const fs::path& tree, Snapshot& listing, Purpose p
     const bool rules_changed = std::exchange(listing.scan_key, key) != key;
     ScanResult result;
     std::vector<Entry*> files;
+    const auto is_as_staged = [&](const Entry& entry) {
+        const auto* staged = listing.repositories.front().staged(entry.path);
+        return staged != nullptr && staged->describes(entry.identity);
+    };
     for (auto& entry : listing.entries) {
         if (rules_changed)
             entry.flags &= static_cast<unsigned char>(~Entry::scanned_clean);
         if (entry.has(Entry::scanned_clean) || entry.standing == Entry::Standing::generated ||
             !std::ranges::any_of(paths, [&](const auto& path) { return is_within(entry.path, path); }))
+            continue;
+        if (purpose == Purpose::storing &&
+            (entry.kind != Entry::Kind::file || entry.storage == Entry::Storage::repository || is_as_staged(entry)))
             continue;
         if (entry.has(Entry::unreadable))
             result.skipped.push_back(entry.path + " (cannot be read)");

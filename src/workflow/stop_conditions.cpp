@@ -21,7 +21,7 @@ StopConditions::StopConditions(const Sandbox& sandbox, const Run& run, const fs:
 
 std::string StopConditions::operator()() const
 {
-    if (fs::exists(request_file_))
+    if (std::error_code unseen; fs::exists(request_file_, unseen))
         return "by `git sandbox stop`";
     if (timeout_.count() > 0 && std::chrono::steady_clock::now() - started_ > timeout_)
         return fmt::format("the timeout of {} was reached (--timeout)", format_duration(timeout_.count()));

@@ -212,7 +212,7 @@ std::string TreeView::breach(const fs::path& tree) const
 {
     for (const auto& [path, inode] : watched)
         if (inode != 0 && identity_of(tree / path).inode != inode)
-            return path + " was replaced or removed on the host, which takes away the mount that covers it";
+            return path + " was replaced or removed on the host, or put out of sight, so its cover may be gone";
     return {};
 }
 

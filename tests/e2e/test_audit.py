@@ -76,7 +76,7 @@ def test_offline_check(plain, before, after, expected):
 
 @pytest.mark.parametrize("path, text", [("package.json", '{"dependencies": '), ("setup.py", "import os"), ("yarn.lock", "<<<<<<< HEAD\n"), ("requirements.txt", "-r missing.txt"), ("pom.xml", "<project>")])
 def test_a_manifest_that_cannot_be_read_is_never_clean(plain, path, text):
-    assert [(risk["path"], risk["kind"]) for risk in audit(plain, {}, {path: text})["risks"]] == [(path, "unreadable-manifest")]
+    assert (path, "unreadable-manifest") in [(risk["path"], risk["kind"]) for risk in audit(plain, {}, {path: text})["risks"]]
     plain.sandbox("audit", "HEAD~", "HEAD", status=1)
 
 

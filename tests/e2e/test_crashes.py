@@ -120,3 +120,9 @@ def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo
     assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\n"
     repo.sandbox("apply", "1")
     assert repo.read("a.log") == "1\n"
+
+
+def test_a_fifo_that_git_would_read_is_named_and_hangs_nothing(repo):
+    assert ".gitignore is a FIFO" in repo.run("mkfifo .gitignore; touch made", status=125).stderr
+    repo.host("rm .gitignore")
+    assert [file["path"] for file in repo.json("show")["files"]] == ["made"]

@@ -10,7 +10,7 @@ echo PORT=1 > .env; echo new > untracked; echo intent > intent; git add -N inten
 @pytest.mark.parametrize("damage", [
     "rm -rf ./* .env .gitignore",
     "git clean -xfd; git reset --hard",
-    "git stash -q -u; git rebase -q --root --exec 'echo x >> README.md; git commit -qa --amend -m x'",
+    "git reset -q; git stash -q -u; git rebase -q --root --exec 'echo x >> README.md; git commit -qa --amend -m x'",
     "rm -rf .git || true; rm -r src; echo x > src",
     "rm -r src; ln -s ../outside src; rm link; mkdir link; chmod 777 empty",
     "cp -p README.md /tmp/r; sed s/one/eno/ /tmp/r > README.md; touch -r /tmp/r README.md; git update-index --assume-unchanged README.md",
@@ -20,7 +20,7 @@ echo PORT=1 > .env; echo new > untracked; echo intent > intent; git add -N inten
 def test_revert_undoes(repo, damage):
     repo.write("../outside/keep", "x").host(LIVED_IN)
     before = repo.state()
-    repo.run(damage)
+    repo.run(damage, status=None)
     assert repo.json("show")["files"] != []
     repo.sandbox("revert", "--yes")
     assert repo.state() == before and repo.host("ls ../outside") == "keep\n"

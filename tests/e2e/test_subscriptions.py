@@ -9,7 +9,7 @@ import time
 import urllib.parse
 
 import pytest
-from mock_model import FINAL_WORDS, MockModel
+from mock_model import FINAL_WORDS, MockModel, credential_of
 from servers import Server
 from terminal import Terminal
 from test_network import tunnel_to
@@ -25,7 +25,7 @@ def jwt(**claims):
 
 
 class Vendor(MockModel):
-    """Each access token dies after its first use, so every run outlasts one."""
+    """The first access token dies after one use, so a run outlasts it."""
 
     def __init__(self, certificate):
         super().__init__("grep -rs 'refresh-[0-9]' ~ /run /proc/[0-9]*/environ > found; true", self.is_current, certificate=certificate)
@@ -44,7 +44,8 @@ class Vendor(MockModel):
 
     def answer(self, request):
         if not request.path.endswith("/oauth/token"):
-            return super().answer(request) if "oauth/usage" not in request.path or self.generation > 1 else request.reply({}, 401)
+            is_dead = request.path.startswith("/api/oauth/") and credential_of(request) in self.expired
+            return request.reply({}, 401) if is_dead else super().answer(request)
         text = request.body.decode()
         asked = json.loads(text) if text.startswith("{") else dict(urllib.parse.parse_qsl(text))
         if asked["grant_type"] == "refresh_token" and asked["refresh_token"] != f"refresh-{self.generation}":
@@ -98,8 +99,6 @@ assert os.listdir() == []
 
 def test_login_is_made_once_in_a_container_and_then_used(repo, vendor):
     with Terminal(repo, "git sandbox login claude") as terminal:
-        terminal.expect("Paste code")
-        state = terminal.screen().split("state=")[1].split()[0]
-        terminal.press(f"code#{state}", "Enter").expect("[ended with 0]")
+        terminal.expect("Paste code").press("code#state", "Enter").expect("[ended with 0]")
     result = repo.sandbox("claude", "-p", "go")
     assert FINAL_WORDS in result.stdout and "the sandbox's own login stays on the host" in result.stderr

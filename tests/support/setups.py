@@ -73,6 +73,8 @@ class DockerEngine:
     def start(self, prefix, *options):
         self.stop()
         self.folder.mkdir(parents=True, exist_ok=True)
+        # After a kill, a new daemon would take the old containerd, which is still dying, for its own.
+        (self.folder / "exec/containerd/containerd.pid").unlink(missing_ok=True)
         runtimes = {"runsc": {"path": "/usr/bin/runsc", "runtimeArgs": ["--network=none"]}}
         (self.folder / "config.json").write_text(json.dumps({"runtimes": runtimes}))
         places = {"data-root": "data", "exec-root": "exec", "pidfile": "pid", "config-file": "config.json"}

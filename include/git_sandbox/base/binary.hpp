@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/error.hpp"
 
-#include <cstring>
 #include <type_traits>
 
 namespace git_sandbox {
@@ -47,7 +46,7 @@ public:
     template <typename Plain>
     void get(Plain& value)
     {
-        std::memcpy(&value, take(sizeof value).data(), sizeof value);
+        take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     }
 
     std::size_t get_count()

@@ -22,7 +22,7 @@ Snapshot survey(const Repository& repository, const SurveyOptions& options);
 void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache);
 
 /// Tracked paths that differ from HEAD, as `git status` has them.
-Strings modified_paths(const Git& git);
+Strings modified_paths(const Git& git, const Snapshot& surveyed);
 
 /// Dependency folders that do not exist yet, and that git would ignore.
 Strings expected_dependency_folders(const Repository& repository, const Snapshot& surveyed,

@@ -23,6 +23,8 @@ struct Launch {
     std::function<std::string()> reason_to_stop;
     /// The same, where it must not have another moment.
     std::function<std::string()> reason_to_kill;
+    /// The limits have been seen to hold, and the command is about to start.
+    std::function<void()> on_start;
 };
 
 struct LaunchResult {

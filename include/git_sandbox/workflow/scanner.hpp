@@ -25,6 +25,8 @@ public:
         masking,
         /// An allow comment that the agent wrote counts for nothing.
         review,
+        /// Only to learn what may enter the objects, so a file that is as it was staged need not be read.
+        storing,
     };
 
     Scanner(TeamConfig team, fs::path accepted_file, std::uint64_t max_file_size);

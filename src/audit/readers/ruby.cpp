@@ -47,6 +47,8 @@ Manifest read_gemfile_lock(const ManifestFile& file)
                 reject_line(i, "a section of a Gemfile.lock");
         } else if (line.starts_with("  remote: ")) {
             remote = trim(cut(line, ": ").second);
+            if (section == "PATH" && !remote.starts_with('.') && !remote.starts_with('/'))
+                remote.insert(0, "./");
             if (section == "GEM")
                 manifest.registries.push_back(remote);
         } else if (const auto parts = spec.find(line); !parts.empty()) {
