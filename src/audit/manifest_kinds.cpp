@@ -85,6 +85,9 @@ Manifest read_manifest(const ManifestKind& kind, const std::string& path, const 
     const ManifestFile file{path, decode_text(*bytes), tree};
     if (file.text.find('\0') != std::string::npos)
         throw Error("it is not text; UTF-16 needs a byte order mark");
+    // pip and YAML end a line there and most readers do not, so a comment could hide what follows it.
+    if (contains(replace_all(file.text, "\r\n", ""), "\r"))
+        throw Error("it has a line that ends in a bare carriage return");
     try {
         return kind.read(file);
     } catch (const Json::exception& failure) {

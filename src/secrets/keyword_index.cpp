@@ -45,10 +45,12 @@ KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
     for (const auto& rule : rules) {
         for (const auto& word : rule.keywords) {
             keywords_.push_back({&rule, word});
-            if (word.size() >= 3 && !rule.is_guess)
+            // Short or many literals slow the whole pass, so base64 is opened only for a token's prefix or a key's
+            // header.
+            if (word.size() >= 3 && !rule.is_guess && (rule.trigger == Rule::Trigger::token || word.size() > 10))
                 for (const auto& form : base64_forms(word))
                     if (form.size() >= 4)
-                        encoded.insert(form);
+                        encoded.insert(form.substr(0, 8));
         }
     }
     for (const auto& form : encoded)

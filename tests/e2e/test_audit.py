@@ -74,7 +74,8 @@ def test_offline_check(plain, before, after, expected):
     assert list(flags_of(report).values()) == ([expected] if expected else []) and ":pw@" not in str(report)
 
 
-@pytest.mark.parametrize("path, text", [("package.json", '{"dependencies": '), ("setup.py", "import os"), ("yarn.lock", "<<<<<<< HEAD\n"), ("requirements.txt", "-r missing.txt"), ("pom.xml", "<project>")])
+@pytest.mark.parametrize("path, text", [("package.json", '{"dependencies": '), ("setup.py", "import os"), ("yarn.lock", "<<<<<<< HEAD\n"), ("requirements.txt", "-r missing.txt"), ("pom.xml", "<project>"),
+    ("requirements.txt", "# note\revil==1"), ("requirements.txt", "# note\fevil==1"), ("pnpm-lock.yaml", "# note\rpackages: {}")])
 def test_a_manifest_that_cannot_be_read_is_never_clean(plain, path, text):
     assert (path, "unreadable-manifest") in [(risk["path"], risk["kind"]) for risk in audit(plain, {}, {path: text})["risks"]]
     plain.sandbox("audit", "HEAD~", "HEAD", status=1)

@@ -84,7 +84,7 @@ def expression_samples():
         "connection-string-password": ("a.txt", "Server=db;User Id=app;Password={};", word),
         "authorization-header": ("a.txt", "curl -H 'Authorization: Bearer {}'", noise(40, 1)),
         "generic-api-key": ("a.py", 'service_token = "{}"', noise(32, 1)),
-        "dotenv-value": (".env", "PORT=8080\nDB_PASS={}\n", "hunter2"),
+        "dotenv-value": (".env", "PORT=8080\rDB_PASS={}\r", "hunter2"),
         "npmrc-credential": (".npmrc", "//r.test/:_authToken={}\n", "hunter2"),
         "pypirc-credential": (".pypirc", "[pypi]\npassword = {}\n", "hunter2"),
         "netrc-credential": (".netrc", "machine r.test login me password {}\n", "hunter2"),

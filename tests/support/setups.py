@@ -120,13 +120,15 @@ class Setup:
             self.engine = "docker" if shutil.which("docker") and subprocess.run(["docker", "ps"], capture_output=True).returncode == 0 else "podman"
         self.is_rootless = self.engine == "podman" and self.user.pw_uid != 0
         self.lacks_limits = self.is_rootless and not Path("/sys/fs/cgroup/cgroup.controllers").exists()
-        for folder in (self.folder, self.folder / "run"):
+        # Podman's clean-up fails, and each run then waits 20 s for it, where this path is long.
+        runtime_folder = Path("/run/git-sandbox-test")
+        for folder in [self.folder] + [runtime_folder] * (name == "podman-user"):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.give(folder)
         if name.startswith("docker"):
             self.environment["DOCKER_HOST"] = DockerEngine.host
         elif name == "podman-user":
-            self.environment |= {"XDG_DATA_HOME": str(self.folder / "data"), "XDG_RUNTIME_DIR": str(self.folder / "run")}
+            self.environment |= {"XDG_DATA_HOME": str(self.folder / "data"), "XDG_RUNTIME_DIR": str(runtime_folder)}
         elif name == "own":
             self.environment |= {key: os.environ[key] for key in ["XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DOCKER_HOST"] if key in os.environ}
             self.environment["XDG_DATA_HOME"] = str(Path.home() / ".local/share")

@@ -51,6 +51,9 @@ public:
     void read(const std::string& path, std::string_view text)
     {
         seen_.push_back(path);
+        static const Pattern other_line_break(R"(\r[^\n]|[\v\f\x1c-\x1e]|\xc2\x85|\xe2\x80[\xa8\xa9])");
+        if (other_line_break.found_in(text))
+            throw Error(path + " has a character that pip, and no editor, takes for the end of a line");
         const auto all = lines(text);
         std::string joined;
         for (std::size_t i = 0; i < all.size(); ++i) {
