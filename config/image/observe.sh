@@ -5,6 +5,7 @@ answer() { if "$@" > /dev/null 2>&1; then echo yes; else echo no; fi; }
 
 echo "user $(id -un) $(id -u)"
 echo "capabilities $(status CapBnd)"
+echo "effective $(status CapEff)"
 echo "seccomp $(status Seccomp)"
 echo "no-new-privileges $(status NoNewPrivs)"
 echo "open-files $(prlimit --nofile --output HARD --noheadings)"

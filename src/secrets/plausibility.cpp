@@ -31,9 +31,8 @@ bool is_placeholder(std::string_view value, const Strings& placeholders)
 bool looks_random(std::string_view value)
 {
     static const Pattern hex(R"(^(?:[a-f0-9]{20,}|[A-F0-9]{20,}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$)");
-    static const Pattern code(
-        R"(^(?:0[xX]|[&*$!@%.~/-]{1,2}[a-z_]{3})|^[\w-]+(?:[./][a-z_][\w-]*){2,}$|\.[a-z]{1,4}$)"
-        R"(|^[A-Za-z][A-Za-z0-9]{0,8}_\w{0,12}$|_[a-z]{3,}_[a-z]{3,})");
+    static const Pattern code(R"(^(?:0[xX]|[&*$!@%.~/-]{1,2}[a-z_]{3})|^[\w-]+(?:[./][a-z_][\w-]*){2,}$|\.[a-z]{1,4}$)"
+                              R"(|^[A-Za-z][A-Za-z0-9]{0,8}_\w{0,12}$|_[a-z]{3,}_[a-z]{3,}|&[a-z]\w*=)");
     static const Pattern run(R"([A-Z]?[a-z]+|[A-Z]+|[0-9]+)");
     if (hex.found_in(value))
         return entropy(value) >= 3;

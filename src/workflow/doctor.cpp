@@ -74,6 +74,8 @@ void observe_layers(const Sandbox& sandbox, std::vector<Check>& checks)
                          "root, since the engine cannot map `agent` onto the owner of your files",
                          "work as an ordinary user, with Podman or rootful Docker"};
     expect("capabilities", container.sudo ? "00000000000404db" : "0000000000000000", engine_fix);
+    if (user != 0)
+        expect("effective", "0000000000000000", engine_fix);
     if (!is_gvisor)
         expect("seccomp", "2", "turn the engine's default seccomp profile back on");
     if (!is_gvisor)

@@ -18,6 +18,8 @@ int shell(Invocation& call)
                       input_for_our_streams() == ContainerSpec::Input::terminal ? "--tty" : "--tty=false",
                       "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^",
                       setup.container,
+                      init_path,
+                      "join",
                       "bash"};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
     return run_attached(Engine::find(setup.engine).command(arguments));

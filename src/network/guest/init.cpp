@@ -3,17 +3,21 @@
 //
 //   sandbox-init SOCKET|exec COMMAND...   the link is a mounted socket, or the stdio of an `exec`
 //   sandbox-init attach                   that `exec`
+//   sandbox-init join COMMAND...          another command in a live container
 
 #include "git_sandbox/network/multiplexer.hpp"
 #include "observe.hpp"
 #include "sockets.hpp"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -137,8 +141,24 @@ private:
     std::optional<std::chrono::steady_clock::time_point> stop_by_;
 };
 
+/// Podman hands added capabilities to an ordinary user too. They are meant for sudo alone.
+bool drop_capabilities()
+{
+    __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+    std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> none{};
+    return ::getuid() == 0 || ::syscall(SYS_capset, &header, none.data()) == 0;
+}
+
 int run(const std::string& carrier, char** command)
 {
+    if (!drop_capabilities()) {
+        std::perror("cannot drop capabilities");
+        return refused;
+    }
+    if (carrier == "join") {
+        ::execvp(command[0], command);
+        return refused;
+    }
     // The agent has the same user id, and could otherwise trace this process or take its descriptors.
     ::prctl(PR_SET_DUMPABLE, 0);
     if (carrier == "attach") {
