@@ -21,7 +21,8 @@ Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
     if (child < 0)
         throw_errno("start", "a background process");
     if (child > 0) {
-        started_.write_end.reset();
+        for (auto* childs : {&started_.write_end, &output_.write_end, &agent_side_})
+            childs->reset();
         const bool has_started = !read_all(started_.read_end.get()).empty();
         ::_exit(has_started ? 0 : refused_status);
     }

@@ -13,6 +13,9 @@ inline void start_libgit2()
     [[maybe_unused]] static const int started = [] {
         const int count = git_libgit2_init();
         git_libgit2_opts(GIT_OPT_ENABLE_CACHING, 0);
+        // Otherwise a first snapshot ends with every pack mapped whole.
+        git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, std::size_t{8} << 20U);
+        git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, std::size_t{48} << 20U);
         return count;
     }();
 }

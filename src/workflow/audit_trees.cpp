@@ -98,17 +98,19 @@ AuditReport audit_revisions(Workspace& workspace, const std::string& from, const
                      .after = reader_of(workspace.repository, new_files),
                      .exists_after = [&](const std::string& path) { return find_by_path(new_files, path) != nullptr; }};
     const auto scanner = make_scanner(workspace);
+    // This only decides whether the file may be quoted, which is not worth a scan of a large one.
+    const auto may_hold_secret = [&](const Blob& blob) {
+        return workspace.repository.objects().size_of(blob.id) > (1U << 20U) ||
+               !scanner->scan_bytes(blob.path, input.after(blob.path).value_or("")).empty();
+    };
     for (const auto& blob : blobs_between(git, tree_named(from), tree_named(to))) {
         const bool is_submodule = blob.mode == gitlink_mode;
-        input.files.push_back(
-            {.path = blob.path,
-             .exists = blob.id && !is_submodule,
-             .is_symlink = blob.mode == symlink_mode,
-             .holds_secret =
-                 !scanner->scan_blobs(git, {{blob.path, blob.id, {}, {}, blob.mode}}, Scanner::Purpose::review)
-                      .findings.empty(),
-             .commit_before = blob.previous_mode == gitlink_mode ? blob.previous.hex() : "",
-             .commit_after = is_submodule ? blob.id.hex() : ""});
+        input.files.push_back({.path = blob.path,
+                               .exists = blob.id && !is_submodule,
+                               .is_symlink = blob.mode == symlink_mode,
+                               .holds_secret = blob.id && !is_submodule && may_hold_secret(blob),
+                               .commit_before = blob.previous_mode == gitlink_mode ? blob.previous.hex() : "",
+                               .commit_after = is_submodule ? blob.id.hex() : ""});
     }
     return run_audit(workspace, input);
 }

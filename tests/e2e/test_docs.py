@@ -23,10 +23,8 @@ def test_settings(plain, text):
     assert ".git-sandbox.toml" in plain.write(".git-sandbox.toml", text).sandbox("trust", "--yes").stdout
 
 
-def test_the_demo_shows_what_the_readme_shows(repo):
-    repo.host("git rm -q README.md")
-    repo.commit({path.name: path.read_text() for path in (CHECKOUT / "docs/demo").iterdir()} | {".gitignore": ".env"}).write(".env", "DB_PASSWORD=demo-1\n").write("notes.txt", "x\n")
-    shown = repo.sandbox("run", "--", "sh", "careless-agent.sh").stderr
+def test_the_demo_shows_what_the_readme_shows(podman):
+    shown = podman.execute([CHECKOUT / "install.sh", "demo"], env={"PREFIX": str(podman.top / "prefix")}, timeout=1500).stderr
     findings = [line for line in (CHECKOUT / "README.md").read_text().splitlines() if re.match(r"! |  network|  secrets", line)]
     assert len(findings) >= 4 and all(line in shown for line in findings)
 
