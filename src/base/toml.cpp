@@ -44,7 +44,8 @@ Json convert(const toml::node& node, const std::string& key, KeyLines* key_lines
 /// toml++ limits the nesting of values but not of dotted keys, and overflows the stack on a long one.
 void refuse_deep_keys(std::string_view text)
 {
-    static const Pattern deep_key(fmt::format(R"re((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')[ \t]*){{{}}})re", max_nesting));
+    static const Pattern deep_key(
+        fmt::format(R"re((?:\.[ \t]*(?:[\w-]+|"(?:[^"\\]|\\.)*"|'[^']*')[ \t]*){{{}}})re", max_nesting));
     const auto all = lines(text);
     for (std::size_t i = 0; i < all.size(); ++i)
         if (std::ranges::count(all[i], '.') >= max_nesting && deep_key.found_in(all[i]))

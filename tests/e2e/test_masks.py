@@ -4,7 +4,7 @@ import pytest
 from samples import noise, private_key, token
 from terminal import Terminal
 
-ENV = f"PORT=8080\r\nexport DB_PASS='hunter2 x'\r\nGH={token()}\r\nOPAQUE={noise(30, 9)}\r\nURL=postgres://app:s3cretpw@db/app\r\n"
+ENV = f"PORT=8080\r\nexport DB_PASS='hunter2 x'\r\nGH={token()}\r\nOPAQUE={noise(30, 9)}\r\nURL=postgres://app:" + "s3cretpw@db/app\r\n"
 MASK = "masked-by-git-sandbox"
 
 

@@ -8,6 +8,7 @@
 #endif
 
 #include "git_sandbox/base/environment.hpp"
+
 #include <random>
 
 namespace git_sandbox {
@@ -16,8 +17,14 @@ namespace git_sandbox {
 class Dice {
 public:
     explicit Dice(std::uint64_t seed) : engine_(seed) {}
+
     std::size_t below(std::size_t limit) { return engine_() % limit; }
-    template <typename List> auto pick(const List& list) { return list[below(list.size())]; }
+
+    template <typename List>
+    auto pick(const List& list)
+    {
+        return list[below(list.size())];
+    }
 
     /// The text with a few stretches dropped, repeated or overwritten.
     std::string mutate(std::string text)
@@ -25,17 +32,26 @@ public:
         for (auto edits = 1 + below(4); edits > 0; --edits) {
             const auto at = below(text.size() + 1);
             const auto choice = below(4);
-            if (choice == 0) text.erase(at, below(20));
-            else if (choice == 1) text.insert(at, text.substr(below(text.size() + 1), below(40)));
-            else text.replace(at, below(2), 1, choice == 2 ? static_cast<char>(below(256)) : pick(std::string_view("\n\\\"'()[]{}:@/=#$ -")));
+            if (choice == 0)
+                text.erase(at, below(20));
+            else if (choice == 1)
+                text.insert(at, text.substr(below(text.size() + 1), below(40)));
+            else
+                text.replace(at, below(2), 1,
+                             choice == 2 ? static_cast<char>(below(256))
+                                         : pick(std::string_view("\n\\\"'()[]{}:@/=#$ -")));
         }
         return text;
     }
+
 private:
     std::mt19937_64 engine_;
 };
 
 /// GIT_SANDBOX_CASES asks a property test for more cases than usual.
-inline std::uint64_t case_count(std::uint64_t usual) { return parse_number(environment("GIT_SANDBOX_CASES")).value_or(usual); }
+inline std::uint64_t case_count(std::uint64_t usual)
+{
+    return parse_number(environment("GIT_SANDBOX_CASES")).value_or(usual);
+}
 
 } // namespace git_sandbox

@@ -1,8 +1,9 @@
-#include "test.hpp"
 #include "git_sandbox/network/client_hello.hpp"
 #include "git_sandbox/network/multiplexer.hpp"
 #include "git_sandbox/network/proxy.hpp"
 #include "git_sandbox/network/sockets.hpp"
+#include "test.hpp"
+
 #include <fcntl.h>
 #include <sys/socket.h>
 
@@ -13,17 +14,22 @@ namespace {
 std::string prefixed(std::size_t width, const std::string& bytes)
 {
     std::string length;
-    while (width-- > 0) length += static_cast<char>(bytes.size() >> (8 * width));
+    while (width-- > 0)
+        length += static_cast<char>(bytes.size() >> (8 * width));
     return length + bytes;
 }
 
 std::string hello_for(const Strings& names, std::size_t record_size = 1000)
 {
     std::string list;
-    for (const auto& name : names) list += '\0' + prefixed(2, name);
-    const auto message = '\1' + prefixed(3, std::string(34, 'r') + prefixed(1, "") + prefixed(2, "cs") + prefixed(1, "c") + prefixed(2, std::string(2, '\0') + prefixed(2, prefixed(2, list))));
+    for (const auto& name : names)
+        list += '\0' + prefixed(2, name);
+    const auto message =
+        '\1' + prefixed(3, std::string(34, 'r') + prefixed(1, "") + prefixed(2, "cs") + prefixed(1, "c") +
+                               prefixed(2, std::string(2, '\0') + prefixed(2, prefixed(2, list))));
     std::string records;
-    for (std::size_t at = 0; at < message.size(); at += record_size) records += "\x16\3\1" + prefixed(2, message.substr(at, record_size));
+    for (std::size_t at = 0; at < message.size(); at += record_size)
+        records += "\x16\3\1" + prefixed(2, message.substr(at, record_size));
     return records;
 }
 
@@ -33,7 +39,10 @@ Multiplexer over(Fd socket, Multiplexer::Side side)
     return {side, std::move(socket), std::move(output)};
 }
 
-std::string frame(char kind, char stream, const std::string& payload) { return std::string{kind, 0, 0, 0, stream} + prefixed(4, payload); }
+std::string frame(char kind, char stream, const std::string& payload)
+{
+    return std::string{kind, 0, 0, 0, stream} + prefixed(4, payload);
+}
 
 } // namespace
 
@@ -76,8 +85,10 @@ TEST_CASE("a stalled connection holds up no other, and takes no more than its sh
     const std::string block(65536, 'x');
     std::size_t accepted = 0;
     for (int round = 0; round < 400; ++round) {
-        accepted += static_cast<std::size_t>(std::max<ssize_t>(::write(clients[0].get(), block.data(), block.size()), 0));
-        if (round == 390) send_all(clients[1].get(), "still here");
+        accepted +=
+            static_cast<std::size_t>(std::max<ssize_t>(::write(clients[0].get(), block.data(), block.size()), 0));
+        if (round == 390)
+            send_all(clients[1].get(), "still here");
         REQUIRE((guest.step(0) && host.step(0)));
     }
     CHECK(receive_some(servers.at(1).get(), 1000) == "still here");
@@ -92,26 +103,34 @@ TEST_CASE("a peer that sends past its credit loses the link")
     host.on_open = [&](std::uint16_t) { return std::move(served); };
     send_all(far.get(), frame(0, 1, "port"));
     int rounds = 0;
-    while (rounds < 1000 && host.step(0)) send_all(far.get(), frame(1, 1, std::string(30000 + (rounds++ % 2), 'x')));
+    while (rounds < 1000 && host.step(0))
+        send_all(far.get(), frame(1, 1, std::string(30000 + (rounds++ % 2), 'x')));
     CHECK(rounds < 100);
 }
 
 TEST_CASE("damaged frames and requests reach no server, and get no key")
 {
-    const Strings requests{"CONNECT one.test:443 HTTP/1.1\r\nHost: one.test\r\n\r\n" + hello_for({"one.test"}), "GET http://one.test/a?b HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\nhi",
-                           "POST /other HTTP/1.1\r\nTransfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n2\r\nhi\r\n0\r\n\r\n"};
+    const Strings requests{
+        "CONNECT one.test:443 HTTP/1.1\r\nHost: one.test\r\n\r\n" + hello_for({"one.test"}),
+        "GET http://one.test/a?b HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\nhi",
+        "POST /other HTTP/1.1\r\nTransfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n2\r\nhi\r\n0\r\n\r\n"};
     std::atomic<int> keys_asked_for = 0;
-    Proxy proxy({.decide = [](const Destination&) { return Policy::Decision::unlisted; }, .key_relay = KeyRelay{"http://127.0.0.1:1", {"/v1/messages"}, [&](const Strings&) { return Strings{std::to_string(++keys_asked_for)}; }}});
+    Proxy proxy({.decide = [](const Destination&) { return Policy::Decision::unlisted; },
+                 .key_relay = KeyRelay{"http://127.0.0.1:1", {"/v1/messages"}, [&](const Strings&) {
+                                           return Strings{std::to_string(++keys_asked_for)};
+                                       }}});
     Dice dice(3);
     for (auto i = case_count(1500); i > 0; --i) {
         auto [near, far] = socket_pair();
         auto host = over(std::move(near), Multiplexer::Side::host);
         host.on_open = [&](std::uint16_t) { return proxy.serve(i % 2 == 0 ? proxy_port : api_port); };
         host.on_message = [](std::string_view) {};
-        const auto frames = frame(0, 1, "port") + frame(1, 1, dice.mutate(dice.pick(requests))) + frame(4, 1, "more") + frame(2, 1, "");
+        const auto frames =
+            frame(0, 1, "port") + frame(1, 1, dice.mutate(dice.pick(requests))) + frame(4, 1, "more") + frame(2, 1, "");
         send_all(far.get(), i % 4 == 0 ? dice.mutate(frames) : frames);
         ::shutdown(far.get(), SHUT_WR);
-        while (host.step(10)) {}
+        while (host.step(10)) {
+        }
     }
     const auto traffic = proxy.stop();
     CHECK(keys_asked_for == 0);

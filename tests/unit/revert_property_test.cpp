@@ -1,10 +1,10 @@
-#include "test.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/repo/store_contents.hpp"
 #include "git_sandbox/repo/survey.hpp"
 #include "git_sandbox/repo/tree_writer.hpp"
 #include "git_sandbox/repo/undo_git_state.hpp"
+#include "test.hpp"
 
 using namespace git_sandbox;
 
@@ -17,48 +17,74 @@ public:
 
     void scramble(Dice& dice, std::size_t steps)
     {
-        while (steps-- > 0) change_tree(dice, root() / random_path(dice));
+        while (steps-- > 0)
+            change_tree(dice, root() / random_path(dice));
         const auto path = random_path(dice);
-        const std::vector<Strings> commands{{"add", "-A"}, {"add", "-f", path}, {"add", "-N", "."}, {"rm", "-rqf", "--cached", path}, {"update-index", "--assume-unchanged", path}, {"update-index", "--skip-worktree", path},
-            {"commit", "-qam", "work"}, {"reset", "-q", "--hard"}, {"clean", "-xfdq"}, {"checkout", "-qB", dice.below(2) == 0 ? "one" : "two"}, {"checkout", "-q", "--detach"}, {"commit", "-q", "--amend", "-m", "again"}};
-        for (auto count = dice.below(3); count > 0; --count) repository.git().ask(dice.pick(commands));
+        const std::vector<Strings> commands{{"add", "-A"},
+                                            {"add", "-f", path},
+                                            {"add", "-N", "."},
+                                            {"rm", "-rqf", "--cached", path},
+                                            {"update-index", "--assume-unchanged", path},
+                                            {"update-index", "--skip-worktree", path},
+                                            {"commit", "-qam", "work"},
+                                            {"reset", "-q", "--hard"},
+                                            {"clean", "-xfdq"},
+                                            {"checkout", "-qB", dice.below(2) == 0 ? "one" : "two"},
+                                            {"checkout", "-q", "--detach"},
+                                            {"commit", "-q", "--amend", "-m", "again"}};
+        for (auto count = dice.below(3); count > 0; --count)
+            repository.git().ask(dice.pick(commands));
     }
 
     Snapshot snapshot(const Snapshot* base) const
     {
         auto listing = survey(repository, {.tree = root(), .base = base});
-        if (base != nullptr) reuse_unchanged(listing, *base);
-        store_contents(repository, listing, {.tree = root(), .ignored_limit = 1U << 20U, .ref = base != nullptr ? "refs/sandbox/1/after" : "refs/sandbox/1/before"});
+        if (base != nullptr)
+            reuse_unchanged(listing, *base);
+        store_contents(repository, listing,
+                       {.tree = root(),
+                        .ignored_limit = 1U << 20U,
+                        .ref = base != nullptr ? "refs/sandbox/1/after" : "refs/sandbox/1/before"});
         return listing;
     }
 
     /// Made with std::filesystem and git alone.
     Strings listing() const
     {
-        Strings lines{repository.git().run({"ls-files", "--stage", "-v"}), repository.git().run({"status", "--porcelain=2", "--branch", "-uno"})};
+        Strings lines{repository.git().run({"ls-files", "--stage", "-v"}),
+                      repository.git().run({"status", "--porcelain=2", "--branch", "-uno"})};
         for (fs::recursive_directory_iterator entry(root()), end; entry != end; ++entry) {
             const auto status = entry->symlink_status();
-            if (entry->path().filename() == ".git") entry.disable_recursion_pending();
-            else lines.push_back(fmt::format("{} {} {:o} {}", entry->path().string(), static_cast<int>(status.type()), static_cast<unsigned>(status.permissions()),
-                                 fs::is_symlink(status) ? fs::read_symlink(*entry).string() : fs::is_regular_file(status) ? read_file(*entry).value_or("") : ""));
+            if (entry->path().filename() == ".git")
+                entry.disable_recursion_pending();
+            else
+                lines.push_back(fmt::format("{} {} {:o} {}", entry->path().string(), static_cast<int>(status.type()),
+                                            static_cast<unsigned>(status.permissions()),
+                                            fs::is_symlink(status)        ? fs::read_symlink(*entry).string()
+                                            : fs::is_regular_file(status) ? read_file(*entry).value_or("")
+                                                                          : ""));
         }
         std::ranges::sort(lines);
         return lines;
     }
+
 private:
     static Git make_repository(const fs::path& folder)
     {
         output_of({{"git", "init", "-q", "--template=", folder}});
-        append_line(folder / ".git/config", "[user]\nname = T\nemail = t@example.test\n[maintenance]\nauto = false\n[core]\nfsync = none");
+        append_line(folder / ".git/config",
+                    "[user]\nname = T\nemail = t@example.test\n[maintenance]\nauto = false\n[core]\nfsync = none");
         return Git::discover(folder);
     }
+
     const fs::path& root() const { return repository.root(); }
 
     static std::string random_path(Dice& dice)
     {
         static const Strings names{"a", "a.txt", "b", "x.log", "sp ace", "\xff\n", ":(c)", "-"};
         auto path = dice.pick(names);
-        for (auto depth = dice.below(3); depth > 0; --depth) path.append("/").append(dice.pick(names));
+        for (auto depth = dice.below(3); depth > 0; --depth)
+            path.append("/").append(dice.pick(names));
         return path;
     }
 
@@ -66,9 +92,11 @@ private:
     {
         std::error_code ignored;
         for (auto folder = path.parent_path(); folder != root(); folder = folder.parent_path())
-            if (!fs::is_directory(fs::symlink_status(folder, ignored))) fs::remove(folder, ignored);
+            if (!fs::is_directory(fs::symlink_status(folder, ignored)))
+                fs::remove(folder, ignored);
         fs::create_directories(path.parent_path(), ignored);
-        if (!fs::is_directory(path.parent_path(), ignored)) return;
+        if (!fs::is_directory(path.parent_path(), ignored))
+            return;
         const auto status = fs::symlink_status(path);
         const auto choice = dice.below(10);
         if (choice == 0 && fs::is_regular_file(status)) {
@@ -77,18 +105,24 @@ private:
             write_all(open_file(path, O_WRONLY).get(), std::to_string(dice.below(10)));
             fs::last_write_time(path, time);
         } else if (choice == 1 && fs::exists(status) && !fs::is_symlink(status)) {
-            ::chmod(path.c_str(), static_cast<mode_t>(dice.below(0100) | (fs::is_directory(status) || dice.below(2) == 0 ? 0700 : 0600)));
+            ::chmod(path.c_str(), static_cast<mode_t>(dice.below(0100) |
+                                                      (fs::is_directory(status) || dice.below(2) == 0 ? 0700 : 0600)));
         } else if (choice == 2) {
             write_file(root() / ".gitignore", dice.pick(Strings{"*.log\n", "a/\n", "*\n", "b\n!a.txt\n", ""}), 0644);
         } else {
             remove_tree(path);
-            if (choice == 3) fs::create_directory(path);
-            else if (choice == 4) fs::create_symlink(dice.pick(Strings{"missing", "../missing", "/nowhere/at/all"}), path);
-            else if (choice > 5) write_file(path, dice.mutate("one\r\ntwo\nthree\n").substr(0, dice.below(30)), choice == 6 ? 0755 : 0644);
+            if (choice == 3)
+                fs::create_directory(path);
+            else if (choice == 4)
+                fs::create_symlink(dice.pick(Strings{"missing", "../missing", "/nowhere/at/all"}), path);
+            else if (choice > 5)
+                write_file(path, dice.mutate("one\r\ntwo\nthree\n").substr(0, dice.below(30)),
+                           choice == 6 ? 0755 : 0644);
         }
     }
 
     TempFolder folder_;
+
 public:
     Repository repository;
 };

@@ -1,10 +1,10 @@
-#include "test.hpp"
 #include "git_sandbox/audit/versions.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "git_sandbox/repo/text_diff.hpp"
 #include "git_sandbox/repo/tree_path.hpp"
+#include "test.hpp"
 
 using namespace git_sandbox;
 
@@ -21,7 +21,8 @@ TEST_CASE("sizes and times are read as people write them")
     CHECK(parse_size("4g") == 4ULL << 30U);
     CHECK(parse_size(" 1.5 GiB") == 3ULL << 29U);
     CHECK(parse_duration("30m") == std::chrono::seconds(1800));
-    for (const auto* bad : {"", "lots", "-1g", "4x", "nan", "1e30g"}) CHECK_FALSE(parse_size(bad));
+    for (const auto* bad : {"", "lots", "-1g", "4x", "nan", "1e30g"})
+        CHECK_FALSE(parse_size(bad));
 }
 
 TEST_CASE("a URL's host is the one after any user name")
@@ -33,7 +34,8 @@ TEST_CASE("a URL's host is the one after any user name")
 
 TEST_CASE("a tree path cannot leave the tree or enter .git")
 {
-    for (const auto* bad : {"", "/etc", "a/../..", ".git/config", "a/.GIT/hooks", "a/"}) CHECK_THROWS_AS(TreePath(bad), Error);
+    for (const auto* bad : {"", "/etc", "a/../..", ".git/config", "a/.GIT/hooks", "a/"})
+        CHECK_THROWS_AS(TreePath(bad), Error);
     CHECK(TreePath("a/.gitignore").text() == "a/.gitignore");
 }
 
@@ -42,7 +44,8 @@ TEST_CASE("all hunks give the new text, and none the old")
     Dice dice(1);
     for (int i = 0; i < 300; ++i) {
         std::string before;
-        for (auto line = dice.below(40); line > 0; --line) before += std::to_string(line) + "\n";
+        for (auto line = dice.below(40); line > 0; --line)
+            before += std::to_string(line) + "\n";
         auto after = dice.mutate(before);
         std::erase(after, '\0');
         REQUIRE(apply_hunks(before, hunks_between(before, after)) == after);
