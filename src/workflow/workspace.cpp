@@ -11,6 +11,15 @@ namespace git_sandbox {
 
 namespace {
 
+/// A cloned repository chooses these files, and could link one to /dev/zero.
+std::optional<std::string> read_small_file(const fs::path& path)
+{
+    constexpr std::uintmax_t largest = std::uintmax_t{4} << 20U;
+    if (fs::exists(path) && (!fs::is_regular_file(path) || fs::file_size(path) > largest))
+        throw Error(fmt::format("{} is not a plain file of at most {}", path.string(), format_size(largest)));
+    return read_file(path);
+}
+
 std::string dockerfile_named_in(const std::string& config)
 {
     try {
@@ -30,7 +39,7 @@ Workspace::Workspace(Git git, std::vector<Flag> flags, User& asker)
 std::optional<std::string> Workspace::read_setting_file(const std::string& path) const
 {
     if (settled_folder_.empty())
-        return read_file(repository.root() / path);
+        return read_small_file(repository.root() / path);
     for (const auto& kept : load_json(settled_folder_ / "settings.json"))
         if (kept.at(0) == path)
             return kept.at(1);
@@ -44,7 +53,7 @@ std::optional<RepositoryConfig> Workspace::repository_config() const
         return std::nullopt;
     const auto dockerfile = dockerfile_named_in(*text);
     return RepositoryConfig{repository.git().common_dir, *text,
-                            dockerfile.empty() ? "" : read_file(repository.root() / dockerfile).value_or("")};
+                            dockerfile.empty() ? "" : read_small_file(repository.root() / dockerfile).value_or("")};
 }
 
 void Workspace::settle_on(const Run& run)

@@ -50,6 +50,8 @@ def new_git():
 def test_kind(repo, kind, new_git):
     if kind in ("reftable", "relative worktree", "many files"):
         repo.environment["PATH"] = f"{new_git}:{repo.environment['PATH']}"
+    if kind in ("reftable", "relative worktree") and "relative-paths" not in repo.host("git worktree add -h 2>&1 || true"):
+        pytest.skip("needs git 2.48; install.sh fetches one where micromamba is installed")
     repo.host(KINDS[kind])
     check_round_trip(repo)
 

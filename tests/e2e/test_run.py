@@ -92,6 +92,7 @@ def test_dry_run_prints_the_command_and_no_secret(repo):
     ("true", ["--netwrk", "none", "shell"], "did you mean `--network`?"),
     ("true", ["--memory", "lots", "shell"], "must be a size"),
     ("printf '\\n[container]\\nmemroy = 1' > .git-sandbox.toml", ["shell"], ".git-sandbox.toml:3: unknown key `container.memroy`"),
+    ("ln -s /dev/zero .git-sandbox.toml", ["shell"], "is not a plain file of at most 4 MiB"),
     ("git rev-parse HEAD > .git/MERGE_HEAD", ["shell"], "a merge is under way"),
     ("mkdir .git/rebase-merge", ["shell"], "a rebase is under way"),
     ("touch mine", ["--dirty", "refuse", "shell"], "has 1 uncommitted change: mine"),
