@@ -1,6 +1,7 @@
 """A kill at any step loses no work, and the next command says what happened."""
 
 import itertools
+import signal
 import subprocess
 
 import pytest
@@ -13,7 +14,9 @@ WORK = "echo agent >> README.md; mkdir -p new; touch new/file; rm -r old; echo x
 def killed_at(repo, call, count, *arguments):
     """Runs the program until it is about to make this system call for the nth time. False where it got to its end."""
     tracer = ["strace", "-o", "/dev/null", "-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={count}"]
-    return repo.execute([*tracer, "git-sandbox", *arguments], status=None, env={"ASAN_OPTIONS": "detect_leaks=0"}).returncode != 0
+    result = repo.execute([*tracer, "git-sandbox", *arguments], status=None, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert result.returncode in (0, -signal.SIGKILL), result.stderr
+    return result.returncode != 0
 
 
 def lived_in(repo):
@@ -41,11 +44,12 @@ def test_a_kill_at_every_step_of_a_revert(plain, call):
     for count in itertools.count(1):
         run = plain.json("snapshot")["id"]
         plain.host(WORK.replace("git init -q nested", "rm mine a.log; git add -A; git commit -qm work"))
-        was_killed = killed_at(plain, f"?{call}", count, "revert", str(run), "--yes")
+        was_killed = killed_at(plain, call, count, "revert", str(run), "--yes")
         plain.sandbox("revert", run, "--yes")
         assert plain.state() == before
         if not was_killed:
             break
+    assert count > 1
 
 
 def test_after_sigkill_the_container_dies_and_the_next_command_offers_the_review(each_setup):
