@@ -132,7 +132,9 @@ public:
 TEST_CASE("revert undoes any damage to any tree, index and HEAD")
 {
     constexpr std::uint64_t cases_a_repository = 20;
-    for (std::uint64_t seed = 0; seed * cases_a_repository < case_count(500); ++seed) {
+    // To go straight to a seed that failed, or to share a long search between processes.
+    const auto first_seed = parse_number(environment("GIT_SANDBOX_FIRST_SEED")).value_or(0);
+    for (auto seed = first_seed; (seed - first_seed) * cases_a_repository < case_count(500); ++seed) {
         Dice dice(seed);
         Playground playground;
         const auto& repository = playground.repository;
