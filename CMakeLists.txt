@@ -57,7 +57,9 @@ function(add_module name)
 endfunction()
 
 add_module(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Iconv::Iconv Threads::Threads
-    tomlplusplus::tomlplusplus PkgConfig::re2 CURL::libcurl)
+    tomlplusplus::tomlplusplus PkgConfig::re2 ${CMAKE_DL_LIBS})
+# libcurl is loaded on first use, so only its headers are needed here.
+target_include_directories(base SYSTEM PUBLIC $<TARGET_PROPERTY:CURL::libcurl,INTERFACE_INCLUDE_DIRECTORIES>)
 add_module(config base)
 add_module(repo config PkgConfig::git2)
 add_module(secrets config PkgConfig::vectorscan ZLIB::ZLIB)
@@ -99,7 +101,7 @@ set(CPACK_PACKAGE_CONTACT "The git-sandbox authors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION vcs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.36), ca-certificates")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.36), ca-certificates, libcurl4")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "podman | docker.io | docker-ce, mmdebstrap, uidmap, debian-archive-keyring")
 include(CPack)
 

@@ -129,8 +129,7 @@ void check_characters(const ChangedFile& file, const AuditInput& input, AuditRep
     try {
         const auto text = input.after(file.path).value_or("");
         const auto [count, line] = invisible_characters(text);
-        if (count > 0 && text.substr(0, 8000).find('\0') == std::string::npos &&
-            count > invisible_characters(input.before(file.path).value_or("")).first)
+        if (count > 0 && !is_binary(text) && count > invisible_characters(input.before(file.path).value_or("")).first)
             report.risks.push_back({file.path, "invisible-characters",
                                     fmt::format("has invisible or bidirectional characters, first on line {}", line)});
     } catch (const Error& failure) {

@@ -8,7 +8,10 @@ namespace git_sandbox {
 
 Digest::Digest(Kind kind) : context_(EVP_MD_CTX_new())
 {
-    if (EVP_DigestInit_ex(context_.get(), kind == Kind::sha1 ? EVP_sha1() : EVP_sha256(), nullptr) != 1)
+    // With EVP_sha1(), each digest would look its algorithm up again, under a lock.
+    static const auto* const sha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);
+    static const auto* const sha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+    if (EVP_DigestInit_ex(context_.get(), kind == Kind::sha1 ? sha1 : sha256, nullptr) != 1)
         throw Error("OpenSSL has no SHA-1 or SHA-256");
 }
 

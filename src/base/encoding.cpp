@@ -46,8 +46,15 @@ bool is_invisible(char32_t code_point)
                                [&](auto range) { return code_point >= range.first && code_point <= range.second; });
 }
 
+bool is_binary(std::string_view content)
+{
+    return content.substr(0, 8000).find('\0') != std::string_view::npos;
+}
+
 std::string printable(std::string_view text, Layout layout)
 {
+    if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; }))
+        return std::string(text);
     std::string safe;
     while (!text.empty()) {
         const auto [length, value] = first_code_point(text);

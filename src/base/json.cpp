@@ -111,7 +111,8 @@ Json load_json(const fs::path& path)
     auto value = Json::parse(*text, nullptr, false);
     if (value.is_discarded())
         throw Error(fmt::format("{} is damaged", path.string()), "remove it, and run the command again");
-    transform_strings(value, from_percent_encoding);
+    if (contains(*text, "%"))
+        transform_strings(value, from_percent_encoding);
     return value;
 }
 

@@ -79,4 +79,11 @@ std::string Invocation::action(const Strings& actions) const
     return word;
 }
 
+void Invocation::require_consent(const std::string& question, const std::string& not_done, const std::string& hint)
+{
+    if (!arguments.has("--yes") && !terminal.confirms(question))
+        throw Error(not_done,
+                    hint.empty() && !Terminal::is_interactive() ? "there is no terminal to ask on; add --yes" : hint);
+}
+
 } // namespace git_sandbox

@@ -26,6 +26,9 @@ public:
     /// The first word, which must be one of these. With no word, the first of them.
     std::string action(const Strings& actions) const;
 
+    /// Returns on --yes or the user's yes. Else it throws an Error that says what was therefore not done.
+    void require_consent(const std::string& question, const std::string& not_done, const std::string& hint = {});
+
     Terminal& terminal;
     Arguments arguments;
 

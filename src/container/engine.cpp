@@ -134,6 +134,11 @@ Command Engine::command(const Strings& arguments) const
     return result;
 }
 
+std::string Engine::detach_keys_option() const
+{
+    return is_podman ? "--detach-keys=" : "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^";
+}
+
 Output Engine::run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts,
                            bool as_root) const
 {

@@ -84,8 +84,9 @@ void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& a
         arguments.emplace_back("--runtime-flag=network=none");
     append(arguments, Strings{spec.has_bridge ? "--network=bridge" : "--network=none", "--hostname=sandbox",
                               "--add-host=sandbox:127.0.0.1"});
+    // containers.conf can change Podman's defaults, and the agent's processes must end with init.
     if (engine.is_podman)
-        arguments.emplace_back("--http-proxy=false");
+        append(arguments, Strings{"--http-proxy=false", "--pid=private"});
     // Rootless Podman's own default is a namespace of its own too, and needs no bridge.
     if (engine.is_podman && engine.is_rootless)
         std::erase(arguments, "--network=bridge");
@@ -102,9 +103,8 @@ Command Engine::run_command(const ContainerSpec& spec) const
         arguments.emplace_back("--interactive");
     if (spec.input == ContainerSpec::Input::terminal)
         arguments.emplace_back("--tty");
-    // The usual keys to detach begin with Ctrl-P, which the agents use.
     if (spec.input != ContainerSpec::Input::none && sees_our_files)
-        arguments.emplace_back(is_podman ? "--detach-keys=" : "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^");
+        arguments.push_back(detach_keys_option());
     add_confinement(*this, spec, arguments);
     add_limits(*this, spec.settings, arguments);
     for (const auto& mount : spec.mounts)

@@ -7,6 +7,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include <array>
@@ -96,6 +97,22 @@ std::pair<Fd, Fd> socket_pair()
     return {prepared(ends[0]), prepared(ends[1])};
 }
 
+Fd open_peer_process([[maybe_unused]] int socket)
+{
+#ifdef __linux__
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0)
+        return Fd(static_cast<int>(::syscall(SYS_pidfd_open, peer.pid, 0)));
+#endif
+    return {};
+}
+
+bool wait_to_read(int fd, int timeout_ms)
+{
+    return wait_for(fd, POLLIN, timeout_ms);
+}
+
 bool send_all(int socket, std::string_view bytes)
 {
     while (!bytes.empty()) {
@@ -111,7 +128,7 @@ bool send_all(int socket, std::string_view bytes)
 std::string receive_some(int socket, int timeout_ms)
 {
     std::array<char, 32768> block;
-    const auto count = wait_for(socket, POLLIN, timeout_ms) ? ::read(socket, block.data(), block.size()) : 0;
+    const auto count = wait_to_read(socket, timeout_ms) ? ::read(socket, block.data(), block.size()) : 0;
     return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
 }
 

@@ -135,11 +135,9 @@ Upstream::Outcome Upstream::perform(const std::string& url, Reach reach)
         for (const auto& address : addresses_of(proxy->host))
             proxy_addresses_.push_back(fmt::format("{} {}", address, proxy->port));
     }
-    const auto result = curl_easy_perform(curl_.get());
-    if (result == CURLE_OK)
+    outcome_.failure = curl_.perform();
+    if (outcome_.failure.empty())
         outcome_.was_internal = false;
-    else
-        outcome_.failure = curl_easy_strerror(result);
     return outcome_;
 }
 
@@ -153,8 +151,7 @@ bool Upstream::take_header(std::string_view line)
         if (!is_hop_by_hop(cut(line, ":").first))
             head_ += line;
     } else {
-        long status = 0;
-        curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &status);
+        const auto status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
         outcome_.is_unauthorised = status == 401 && on_401_ == On401::hold_back;
         if (status < 200 || outcome_.is_unauthorised)
             return true;
@@ -213,8 +210,7 @@ Upstream::Outcome Upstream::connect(const Destination& destination, Reach reach)
 
 Upstream::Outcome Upstream::tunnel(std::string first_bytes)
 {
-    curl_socket_t server = CURL_SOCKET_BAD;
-    curl_easy_getinfo(curl_.get(), CURLINFO_ACTIVESOCKET, &server);
+    const auto server = curl_.info<curl_socket_t>(CURLINFO_ACTIVESOCKET);
     ::fcntl(client_, F_SETFL, O_NONBLOCK);
     Flow up{std::move(first_bytes)};
     Flow down;
@@ -234,7 +230,7 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         }
         // Through libcurl, since the user's proxy may speak TLS.
         if (std::size_t count = 0; !up.waiting.empty()) {
-            if (const auto result = curl_easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
+            if (const auto result = libcurl().easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
                 result != CURLE_OK && result != CURLE_AGAIN)
                 break;
             up.waiting.erase(0, count);
@@ -242,7 +238,7 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         }
         if (std::size_t count = 0; down.wants_more()) {
             down.has_ended =
-                curl_easy_recv(curl_.get(), block.data(), block.size(), &count) != CURLE_AGAIN && count == 0;
+                libcurl().easy_recv(curl_.get(), block.data(), block.size(), &count) != CURLE_AGAIN && count == 0;
             down.waiting.assign(block.data(), count);
         }
         if (!down.waiting.empty()) {

@@ -85,7 +85,10 @@ Command Git::command(const Strings& arguments) const
 {
     Strings quiet{"--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"};
     append(quiet, arguments);
-    return command_with_hooks(quiet);
+    auto result = command_with_hooks(quiet);
+    // Into a pipe, git would write each answer on its own.
+    result.environment["GIT_FLUSH"] = "0";
+    return result;
 }
 
 std::string Git::run(const Strings& arguments, std::string_view input) const
@@ -137,7 +140,7 @@ Strings Git::attribute(const std::string& name, const Strings& paths) const
     return values;
 }
 
-std::string Git::operation_under_way() const
+void Git::require_no_operation_under_way() const
 {
     for (const auto& [marker, name] : {std::pair{"rebase-merge", "rebase"},
                                        {"rebase-apply", "rebase"},
@@ -145,8 +148,8 @@ std::string Git::operation_under_way() const
                                        {"CHERRY_PICK_HEAD", "cherry-pick"},
                                        {"REVERT_HEAD", "revert"}})
         if (fs::exists(git_dir / marker))
-            return name;
-    return {};
+            throw Error(fmt::format("a {} is under way", name),
+                        fmt::format("finish it with `git {0} --continue`, or give it up with `git {0} --abort`", name));
 }
 
 std::vector<Git::Setting> Git::config() const

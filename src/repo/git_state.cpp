@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/huge_pages.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 
 #include <array>
@@ -42,11 +43,29 @@ private:
     std::string_view rest_;
 };
 
+void read_refs(const Git& git, GitState& state)
+{
+    const auto listing =
+        git.run({"for-each-ref", "--format=%(HEAD)%(objectname)%(refname)", "refs/heads", "refs/tags", "refs/remotes"});
+    for (const auto line : lines(listing)) {
+        const std::string name(line.substr(41));
+        state.refs[name] = ObjectId::from_hex(line.substr(1, 40));
+        if (line.front() == '*')
+            state.head_ref = name;
+    }
+    if (state.head_ref.empty()) {
+        state.head_ref = git.ask({"symbolic-ref", "--quiet", "HEAD"}).value_or("");
+        state.head = git.resolve("HEAD");
+    } else {
+        state.head = state.ref(state.head_ref);
+    }
+}
+
 void read_index(const Git& git, GitState& state)
 {
     const auto written = identity_of(git.index_file).ctime_ns;
     const auto listing = git.run({"ls-files", "--stage", "--debug", "-z"});
-    state.index.reserve(listing.size() / 180);
+    reserve_in_huge_pages(state.index, listing.size() / 180);
     for (FieldReader reader(listing); !reader.at_end();) {
         IndexEntry entry;
         entry.mode = static_cast<std::uint32_t>(reader.labelled("", ' ', 8));
@@ -88,29 +107,28 @@ void add_intents(const Git& git, const std::vector<IndexEntry>& entries)
 
 } // namespace
 
-bool IndexEntry::describes(const FileIdentity& file) const
-{
-    return seen == FileIdentity{file.inode & 0xffffffffU, file.size & 0xffffffffU, file.ctime_ns};
-}
-
 GitState GitState::read(const Git& git, const std::string& prefix)
 {
     GitState state{.prefix = prefix};
-    const auto listing =
-        git.run({"for-each-ref", "--format=%(HEAD)%(objectname)%(refname)", "refs/heads", "refs/tags", "refs/remotes"});
-    for (const auto line : lines(listing)) {
-        const std::string name(line.substr(41));
-        state.refs[name] = ObjectId::from_hex(line.substr(1, 40));
-        if (line.front() == '*')
-            state.head_ref = name;
-    }
-    if (state.head_ref.empty()) {
-        state.head_ref = git.ask({"symbolic-ref", "--quiet", "HEAD"}).value_or("");
-        state.head = git.resolve("HEAD");
-    } else {
-        state.head = state.ref(state.head_ref);
-    }
+    read_refs(git, state);
     read_index(git, state);
+    return state;
+}
+
+GitState GitState::read_again(const Git& git, GitState earlier, std::int64_t clock_ns)
+{
+    // In a sparse checkout, the flags that git reports depend on the work tree too.
+    const auto file = identity_of(git.index_file);
+    const bool can_be_reused =
+        file.inode != 0 && file.settled_before(clock_ns) && !fs::exists(git.git_dir / "info/sparse-checkout");
+    GitState state{.prefix = earlier.prefix};
+    read_refs(git, state);
+    if (can_be_reused && file == earlier.index_file)
+        state.index = std::move(earlier.index);
+    else
+        read_index(git, state);
+    if (can_be_reused && !state.has_conflicts)
+        state.index_file = file;
     return state;
 }
 

@@ -36,13 +36,62 @@ git_oid to_oid(const ObjectId& id)
     return oid;
 }
 
+bool is_present(git_odb* odb, const ObjectId& id)
+{
+    const auto oid = to_oid(id);
+    return git_odb_exists_ext(odb, &oid, GIT_ODB_LOOKUP_NO_REFRESH) == 1;
+}
+
 ObjectId write_object(git_odb* odb, git_object_t type, std::string_view content)
 {
     const auto id = ObjectId::of(git_object_type2string(type), content);
-    auto oid = to_oid(id);
-    if (git_odb_exists_ext(odb, &oid, GIT_ODB_LOOKUP_NO_REFRESH) != 1)
-        check_libgit2(git_odb_write(&oid, odb, content.data(), content.size(), type), "store an object");
+    if (git_oid written{}; !is_present(odb, id))
+        check_libgit2(git_odb_write(&written, odb, content.data(), content.size(), type), "store an object");
     return id;
+}
+
+/// A tree and those below it, laid out and named in memory.
+struct Tree {
+    std::string content;
+    std::vector<Tree> subtrees;
+    ObjectId id;
+};
+
+// Sorted whole paths are already in git's tree order.
+Tree lay_out(std::span<const TreeItem> files, std::size_t prefix_length)
+{
+    Tree tree;
+    while (!files.empty()) {
+        const auto& first = files.front();
+        const auto slash = first.path.find('/', prefix_length);
+        std::size_t count = 1;
+        auto id = first.id;
+        if (slash != std::string_view::npos) {
+            const auto folder = first.path.substr(0, slash + 1);
+            count = static_cast<std::size_t>(
+                std::ranges::partition_point(files,
+                                             [&](const TreeItem& file) { return file.path.starts_with(folder); }) -
+                files.begin());
+            id = tree.subtrees.emplace_back(lay_out(files.first(count), slash + 1)).id;
+        }
+        tree.content.append(slash != std::string_view::npos ? "40000 "
+                            : first.mode == file_mode       ? "100644 "
+                                                            : fmt::format("{:o} ", first.mode));
+        tree.content.append(first.path.substr(prefix_length, slash - prefix_length)).append(1, '\0').append(id.raw());
+        files = files.subspan(count);
+    }
+    tree.id = ObjectId::of("tree", tree.content);
+    return tree;
+}
+
+/// A tree is written after those below it, as git does too, so below one that is present nothing needs a look.
+void write_missing(git_odb* odb, const Tree& tree)
+{
+    if (is_present(odb, tree.id))
+        return;
+    for (const auto& subtree : tree.subtrees)
+        write_missing(odb, subtree);
+    write_object(odb, GIT_OBJECT_TREE, tree.content);
 }
 
 } // namespace
@@ -53,6 +102,11 @@ ObjectDatabase::ObjectDatabase(const fs::path& objects) : opened_(std::make_uniq
 }
 
 ObjectDatabase::~ObjectDatabase() = default;
+
+std::future<void> ObjectDatabase::open_in_background() const
+{
+    return std::async(std::launch::async, [this] { opened_->get(); });
+}
 
 bool ObjectDatabase::contains(const ObjectId& id) const
 {
@@ -84,33 +138,9 @@ ObjectId ObjectDatabase::write_blob(std::string_view content) const
 
 ObjectId ObjectDatabase::write_tree(std::span<const TreeItem> files) const
 {
-    return write_subtree(files, 0);
-}
-
-// Sorted whole paths are already in git's tree order, so each tree is laid out directly.
-ObjectId ObjectDatabase::write_subtree(std::span<const TreeItem> files, std::size_t prefix_length) const
-{
-    std::string tree;
-    while (!files.empty()) {
-        const auto& first = files.front();
-        const auto slash = first.path.find('/', prefix_length);
-        std::size_t count = 1;
-        auto id = first.id;
-        if (slash != std::string_view::npos) {
-            const auto folder = first.path.substr(0, slash + 1);
-            count = static_cast<std::size_t>(
-                std::ranges::partition_point(files,
-                                             [&](const TreeItem& file) { return file.path.starts_with(folder); }) -
-                files.begin());
-            id = write_subtree(files.first(count), slash + 1);
-        }
-        tree.append(slash != std::string_view::npos ? "40000 "
-                    : first.mode == file_mode       ? "100644 "
-                                                    : fmt::format("{:o} ", first.mode));
-        tree.append(first.path.substr(prefix_length, slash - prefix_length)).append(1, '\0').append(id.raw());
-        files = files.subspan(count);
-    }
-    return write_object(opened_->get(), GIT_OBJECT_TREE, tree);
+    const auto tree = lay_out(files, 0);
+    write_missing(opened_->get(), tree);
+    return tree.id;
 }
 
 ObjectId ObjectDatabase::write_commit(const ObjectId& tree, const std::vector<ObjectId>& parents,

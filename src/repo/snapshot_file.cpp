@@ -1,4 +1,5 @@
 #include "git_sandbox/base/binary.hpp"
+#include "git_sandbox/base/huge_pages.hpp"
 #include "git_sandbox/repo/snapshot.hpp"
 
 namespace git_sandbox {
@@ -31,7 +32,64 @@ private:
     std::string_view previous_;
 };
 
-void put_repository(BinaryWriter& out, const GitState& state)
+/// Most index entries are just what the listing says of the same path, and are stored as its position.
+constexpr std::uint32_t no_position = UINT32_MAX;
+
+IndexEntry implied_by(const Entry& entry)
+{
+    return {
+        .path = entry.path, .id = entry.id, .mode = entry.git_mode(), .seen = IndexEntry::as_git_sees(entry.identity)};
+}
+
+bool is_implied_by(const IndexEntry& staged, const Entry& entry)
+{
+    return staged.id == entry.id && staged.mode == entry.git_mode() && staged.flags == 0 &&
+           staged.describes(entry.identity);
+}
+
+void put_index(BinaryWriter& out, const std::vector<IndexEntry>& index, const std::vector<Entry>& entries)
+{
+    out.put_count(index.size());
+    PathCursor listed(entries);
+    PathCoder paths;
+    for (const auto& staged : index) {
+        if (const auto* entry = listed.find(staged.path); entry != nullptr && is_implied_by(staged, *entry)) {
+            out.put(static_cast<std::uint32_t>(entry - entries.data()));
+            continue;
+        }
+        out.put(no_position);
+        paths.put(out, staged.path);
+        out.put(staged.id);
+        out.put(staged.mode);
+        out.put(staged.flags);
+        out.put(staged.seen);
+    }
+}
+
+void get_index(BinaryReader& in, std::vector<IndexEntry>& index, const std::vector<Entry>& entries)
+{
+    const auto count = in.get_count();
+    reserve_in_huge_pages(index, count);
+    index.resize(count);
+    PathCoder paths;
+    for (auto& staged : index) {
+        std::uint32_t position = 0;
+        in.get(position);
+        if (position != no_position) {
+            if (position >= entries.size())
+                throw Error("a stored file is damaged");
+            staged = implied_by(entries[position]);
+            continue;
+        }
+        paths.get(in, staged.path);
+        in.get(staged.id);
+        in.get(staged.mode);
+        in.get(staged.flags);
+        in.get(staged.seen);
+    }
+}
+
+void put_repository(BinaryWriter& out, const GitState& state, const std::vector<Entry>& entries)
 {
     out.put_text(state.prefix);
     out.put_text(state.head_ref);
@@ -41,31 +99,19 @@ void put_repository(BinaryWriter& out, const GitState& state)
         out.put_text(name);
         out.put(id);
     }
-    out.put_count(state.index.size());
-    PathCoder paths;
-    for (const auto& entry : state.index) {
-        paths.put(out, entry.path);
-        out.put(entry.id);
-        out.put(entry.mode);
-        out.put(entry.flags);
-    }
+    out.put(state.index_file);
+    put_index(out, state.index, entries);
 }
 
-void get_repository(BinaryReader& in, GitState& state)
+void get_repository(BinaryReader& in, GitState& state, const std::vector<Entry>& entries)
 {
     state.prefix = in.get_text();
     state.head_ref = in.get_text();
     in.get(state.head);
     for (auto count = in.get_count(); count > 0; --count)
         in.get(state.refs[std::string(in.get_text())]);
-    state.index.resize(in.get_count());
-    PathCoder paths;
-    for (auto& entry : state.index) {
-        paths.get(in, entry.path);
-        in.get(entry.id);
-        in.get(entry.mode);
-        in.get(entry.flags);
-    }
+    in.get(state.index_file);
+    get_index(in, state.index, entries);
 }
 
 template <typename SomeEntry, typename Visit>
@@ -82,11 +128,11 @@ void visit_fields(SomeEntry& entry, Visit visit)
 
 } // namespace
 
-void Snapshot::save(const fs::path& file) const
+std::string Snapshot::encode() const
 {
     BinaryWriter out(format);
     out.reserve(entries.size() * 128);
-    out.put(commit);
+
     out.put(clock_ns);
     out.put_text(scan_key);
     out.put_count(entries.size());
@@ -97,8 +143,13 @@ void Snapshot::save(const fs::path& file) const
     }
     out.put_count(repositories.size());
     for (const auto& state : repositories)
-        put_repository(out, state);
-    write_file(file, out.bytes());
+        put_repository(out, state, entries);
+    return std::move(out).take();
+}
+
+void Snapshot::save(const fs::path& file, std::string encoded) const
+{
+    write_file(file, encoded.append(commit.raw()));
 }
 
 std::optional<Snapshot> Snapshot::load_if_whole(const fs::path& file)
@@ -115,10 +166,12 @@ Snapshot Snapshot::load(const fs::path& file)
     const auto bytes = read_all(open_file(file, O_RDONLY).get());
     BinaryReader in(bytes, format);
     Snapshot snapshot;
-    in.get(snapshot.commit);
+
     in.get(snapshot.clock_ns);
     snapshot.scan_key = in.get_text();
-    snapshot.entries.resize(in.get_count());
+    const auto count = in.get_count();
+    reserve_in_huge_pages(snapshot.entries, count);
+    snapshot.entries.resize(count);
     PathCoder paths;
     for (auto& entry : snapshot.entries) {
         paths.get(in, entry.path);
@@ -126,7 +179,8 @@ Snapshot Snapshot::load(const fs::path& file)
     }
     snapshot.repositories.resize(in.get_count());
     for (auto& state : snapshot.repositories)
-        get_repository(in, state);
+        get_repository(in, state, snapshot.entries);
+    in.get(snapshot.commit);
     return snapshot;
 }
 

@@ -16,6 +16,9 @@ using Storage = Entry::Storage;
 struct Job {
     Entry* entry;
     const IndexEntry* staged;
+    /// The index has seen this very file, and its blob is as large.
+    /// Line endings, `ident` and encodings all change the size, so that rules them out.
+    bool matches_staged = false;
 
     bool is_staged() const
     {
@@ -35,32 +38,20 @@ void forget_content(Entry& entry)
     entry.storage = Storage::none;
 }
 
-void leave_out_past_limit(std::vector<Job>& jobs, std::uint64_t limit)
+bool is_for_storing(const Entry& entry)
 {
-    std::vector<Entry*> ignored;
-    for (const auto& job : jobs)
-        if (job.entry->standing >= Entry::Standing::newly_ignored)
-            ignored.push_back(job.entry);
-    std::ranges::stable_sort(ignored, {}, [](const Entry* entry) { return entry->identity.size; });
-    std::uint64_t total = 0;
-    std::erase_if(ignored, [&](const Entry* entry) { return (total += entry->identity.size) <= limit; });
-    std::ranges::sort(ignored);
-    for (auto* entry : ignored)
-        forget_content(*entry);
-    std::erase_if(jobs, [&](const Job& job) { return std::ranges::binary_search(ignored, job.entry); });
+    return entry.has_content() && entry.standing != Entry::Standing::generated && !entry.has(Entry::unreadable);
 }
 
 /// The files that are not known to be in the index.
-std::vector<Job> jobs_for(Snapshot& snapshot)
+std::vector<Job> jobs_for(Snapshot& snapshot, std::uint64_t ignored_limit)
 {
-    const auto& index = snapshot.repositories.front().index;
+    const auto left_out = files_past_limit(snapshot, ignored_limit);
+    PathCursor staged(snapshot.repositories.front().index);
     std::vector<Job> jobs;
-    auto next = index.begin();
     for (auto& entry : snapshot.entries) {
-        while (next != index.end() && next->path < entry.path)
-            ++next;
-        const Job job{&entry, next != index.end() && next->path == entry.path ? &*next : nullptr};
-        if (!entry.has_content() || entry.standing == Entry::Standing::generated || entry.has(Entry::unreadable))
+        const Job job{&entry, staged.find(entry.path)};
+        if (!is_for_storing(entry) || std::ranges::binary_search(left_out, &entry))
             forget_content(entry);
         else if (job.is_staged() && entry.storage == Storage::repository)
             continue;
@@ -70,22 +61,51 @@ std::vector<Job> jobs_for(Snapshot& snapshot)
     return jobs;
 }
 
-void mark_filtered(const Git& git, const std::vector<Job>& jobs)
+/// The files that have a clean filter.
+std::vector<Entry*> filtered_among(const Git& git, const std::vector<Job>& jobs)
 {
-    if (jobs.empty() || !git.ask({"config", "--get-regexp", "^filter\\."}))
-        return;
     std::vector<Entry*> entries;
+    for (const auto& job : jobs)
+        if (!job.entry->is_ignored() && !job.entry->has(Entry::nested))
+            entries.push_back(job.entry);
+    if (entries.empty() || !git.ask({"config", "--get-regexp", "^filter\\."}))
+        return {};
     Strings paths;
-    for (const auto& job : jobs) {
-        if (job.entry->is_ignored() || job.entry->has(Entry::nested))
-            continue;
-        entries.push_back(job.entry);
-        paths.push_back(job.entry->path);
-    }
+    for (const auto* entry : entries)
+        paths.push_back(entry->path);
     const auto filters = git.attribute("filter", paths);
+    std::vector<Entry*> filtered;
     for (std::size_t i = 0; i < entries.size(); ++i)
         if (filters.at(i) != "unspecified" && filters[i] != "unset")
-            entries[i]->set(Entry::filtered);
+            filtered.push_back(entries[i]);
+    return filtered;
+}
+
+/// Git reads the whole index for the sake of a `.gitattributes` that the work tree lacks, which is rare.
+Git git_for_attributes(const Git& git, const Snapshot& surveyed)
+{
+    const bool needs_index = std::ranges::any_of(surveyed.repositories.front().index, [&](const IndexEntry& staged) {
+        if (!staged.path.ends_with(".gitattributes"))
+            return false;
+        const auto* entry = surveyed.find(staged.path);
+        return entry == nullptr || entry->kind != Entry::Kind::file || !staged.describes(entry->identity);
+    });
+    return needs_index || surveyed.repositories.front().has_conflicts
+               ? git
+               : git.with_index(git.git_dir / "sandbox/no-index");
+}
+
+/// Both questions are slow on a first snapshot, so they are asked side by side.
+void find_conversions(const ObjectDatabase& objects, const Git& git, std::vector<Job>& jobs)
+{
+    auto filtered = std::async(std::launch::async, [&] { return filtered_among(git, jobs); });
+    // On one thread, since libgit2 reads headers under a lock.
+    for (auto& job : jobs)
+        job.matches_staged = !job.entry->is_stored() && job.staged != nullptr &&
+                             job.staged->describes(job.entry->identity) &&
+                             objects.size_of(job.staged->id) == job.entry->identity.size;
+    for (auto* entry : filtered.get())
+        entry->set(Entry::filtered);
 }
 
 class Storer {
@@ -101,7 +121,7 @@ public:
         const auto wanted = job.must_be_private() ? Storage::private_store : Storage::repository;
         if (entry.storage == wanted && (wanted == Storage::repository || repository_.store().contains(entry.id)))
             return;
-        if (is_as_staged(job)) {
+        if (job.matches_staged && !entry.has(Entry::filtered)) {
             entry.id = job.staged->id;
             entry.storage = Storage::repository;
             return;
@@ -121,14 +141,6 @@ public:
     }
 
 private:
-    /// Line endings, `ident` and encodings all change the size, so an equal size rules them out.
-    bool is_as_staged(const Job& job) const
-    {
-        const auto& entry = *job.entry;
-        return job.staged != nullptr && !entry.has(Entry::filtered) && job.staged->describes(entry.identity) &&
-               repository_.objects().size_of(job.staged->id) == entry.identity.size;
-    }
-
     std::optional<std::string> link_target(const std::string& path) const
     {
         const auto folder = open_beneath(root_.get(), std::string(parent_folder(path)), O_RDONLY | O_DIRECTORY);
@@ -176,35 +188,55 @@ private:
     Fd root_;
 };
 
-ObjectId write_commit(const Repository& repository, const Snapshot& snapshot, const std::string& message)
+ObjectId write_index_tree(const ObjectDatabase& objects, const GitState& top)
 {
-    const auto& top = snapshot.repositories.front();
-    std::vector<TreeItem> files;
     std::vector<TreeItem> staged;
-    files.reserve(snapshot.entries.size());
     staged.reserve(top.index.size());
-    for (const auto& entry : snapshot.entries) {
-        if (entry.storage == Storage::repository)
-            files.push_back({entry.path, entry.git_mode(), entry.id});
-    }
-    const auto file_count = static_cast<std::ptrdiff_t>(files.size());
-    for (const auto& entry : top.index) {
+    for (const auto& entry : top.index)
         if ((entry.flags & IndexEntry::intent_to_add) == 0)
             staged.push_back({entry.path, entry.mode, entry.id});
+    return objects.write_tree(staged);
+}
+
+ObjectId write_work_tree(const ObjectDatabase& objects, const Snapshot& snapshot)
+{
+    std::vector<TreeItem> files;
+    files.reserve(snapshot.entries.size());
+    for (const auto& entry : snapshot.entries)
+        if (entry.storage == Storage::repository)
+            files.push_back({entry.path, entry.git_mode(), entry.id});
+    const auto file_count = static_cast<std::ptrdiff_t>(files.size());
+    for (const auto& entry : snapshot.repositories.front().index)
         if (entry.mode == gitlink_mode && snapshot.repository(entry.path) != nullptr)
             files.push_back({entry.path, entry.mode, entry.id});
-    }
     std::ranges::inplace_merge(files, files.begin() + file_count, {}, &TreeItem::path);
-
-    const auto& objects = repository.objects();
-    auto index_tree = std::async(std::launch::async, [&] { return objects.write_tree(staged); });
-    const auto tree = objects.write_tree(files);
-    return objects.write_commit(tree,
-                                {top.head, objects.write_commit(index_tree.get(), {top.head}, "Index at " + message)},
-                                "Work tree at " + message);
+    return objects.write_tree(files);
 }
 
 } // namespace
+
+std::vector<const Entry*> files_past_limit(const Snapshot& listing, std::uint64_t ignored_limit)
+{
+    std::vector<const Entry*> ignored;
+    for (const auto& entry : listing.entries)
+        if (entry.standing >= Entry::Standing::newly_ignored && is_for_storing(entry))
+            ignored.push_back(&entry);
+    std::ranges::stable_sort(ignored, {}, [](const Entry* entry) { return entry->identity.size; });
+    std::uint64_t total = 0;
+    std::erase_if(ignored, [&](const Entry* entry) { return (total += entry->identity.size) <= ignored_limit; });
+    std::ranges::sort(ignored);
+    return ignored;
+}
+
+std::uint64_t unstored_size(const Snapshot& surveyed)
+{
+    // Even an empty file costs a block's worth of work.
+    constexpr std::uint64_t block = 4096;
+    std::uint64_t total = 0;
+    for (const auto& entry : surveyed.entries)
+        total += !entry.is_stored() && is_for_storing(entry) ? entry.identity.size + block : 0;
+    return total;
+}
 
 void store_contents(const Repository& repository, Snapshot& surveyed, const StoreOptions& options)
 {
@@ -213,14 +245,22 @@ void store_contents(const Repository& repository, Snapshot& surveyed, const Stor
         for (auto& entry : surveyed.entries)
             forget_content(entry);
 
-    auto jobs = jobs_for(surveyed);
-    leave_out_past_limit(jobs, options.ignored_limit);
-    mark_filtered(repository.git().with_work_tree(options.tree), jobs);
+    const auto& objects = repository.objects();
+    const auto& top = surveyed.repositories.front();
+    auto index_commit = std::async(std::launch::async, [&] {
+        return objects.write_commit(write_index_tree(objects, top), {top.head}, "Index at " + options.ref);
+    });
+
+    auto jobs = jobs_for(surveyed, options.ignored_limit);
+    find_conversions(objects, git_for_attributes(repository.git().with_work_tree(options.tree), surveyed), jobs);
     const Storer storer(repository, options);
     parallel_for(jobs.size(), [&](std::size_t i) { storer.store(jobs[i]); });
 
-    surveyed.commit = write_commit(repository, surveyed, options.ref);
+    auto listing = std::async(std::launch::async, [&] { return surveyed.encode(); });
+    const auto tree = write_work_tree(objects, surveyed);
+    surveyed.commit = objects.write_commit(tree, {top.head, index_commit.get()}, "Work tree at " + options.ref);
     repository.git().update_refs({{options.ref, surveyed.commit}});
+    surveyed.save(options.listing_file, listing.get());
 }
 
 } // namespace git_sandbox

@@ -1,6 +1,7 @@
 #include "git_sandbox/repo/survey.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/repo/walk.hpp"
 #include "ignore_rules.hpp"
 
@@ -46,7 +47,15 @@ public:
     Snapshot run()
     {
         result_.clock_ns = file_clock_ns(repository_.sandbox_folder());
-        auto top = std::async(std::launch::async, [&] { return GitState::read(repository_.git(), ""); });
+        std::optional<Snapshot> cache;
+        auto top = std::async(std::launch::async, [&] {
+            if (options_.base == nullptr)
+                cache = Snapshot::load_if_whole(options_.cache_file);
+            auto earlier = options_.base != nullptr                ? options_.base->repositories.front()
+                           : cache && !cache->repositories.empty() ? std::move(cache->repositories.front())
+                                                                   : GitState{};
+            return GitState::read_again(repository_.git(), std::move(earlier), result_.clock_ns);
+        });
         result_.entries = walk(options_.tree, "", options_.settings.dependency_folders);
         result_.repositories.push_back(top.get());
         rules_.add_repository("", repository_.git());
@@ -55,9 +64,16 @@ public:
             add_nested_repositories();
         } while (open_folders());
         mark_tracked();
+        // These two write to different members of an entry, and the second mostly waits for git.
+        auto reused = std::async(std::launch::async, [&] {
+            if (const auto* earlier = cache ? &*cache : options_.base)
+                reuse_unchanged(result_, *earlier);
+        });
         mark_ignored();
+        reused.get();
         if (options_.base != nullptr)
             judge_by_base(*options_.base);
+        free_in_background(std::move(cache));
         return std::move(result_);
     }
 
@@ -164,12 +180,10 @@ private:
     void mark_tracked()
     {
         const auto& top = result_.repositories.front();
-        auto next = top.index.begin();
+        PathCursor staged(top.index);
         for (auto& entry : result_.entries) {
-            while (next != top.index.end() && next->path < entry.path)
-                ++next;
             const auto& owner = result_.repository_of(entry.path);
-            bool is_tracked = next != top.index.end() && next->path == entry.path;
+            bool is_tracked = staged.find(entry.path) != nullptr;
             if (&owner != &top) {
                 entry.set(Entry::nested);
                 is_tracked = owner.staged(within(owner, entry.path)) != nullptr;
@@ -232,11 +246,10 @@ private:
     {
         std::vector<Entry*> new_and_ignored;
         bool rules_changed = false;
-        auto old = base.entries.begin();
+        PathCursor before(base.entries);
         for (auto& entry : result_.entries) {
-            while (old != base.entries.end() && old->path < entry.path)
-                ++old;
-            const bool existed = old != base.entries.end() && old->path == entry.path;
+            const auto* old = before.find(entry.path);
+            const bool existed = old != nullptr;
             if (entry.path.ends_with(".gitignore"))
                 rules_changed |= !existed || old->identity != entry.identity;
             if (!existed) {
@@ -281,12 +294,10 @@ void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache)
 {
     surveyed.scan_key = cache.scan_key;
     surveyed.commit = cache.commit;
-    auto old = cache.entries.begin();
+    PathCursor cached(cache.entries);
     for (auto& entry : surveyed.entries) {
-        while (old != cache.entries.end() && old->path < entry.path)
-            ++old;
-        if (old == cache.entries.end() || old->identity != entry.identity || old->path != entry.path ||
-            !old->identity.settled_before(cache.clock_ns))
+        const auto* old = cached.find(entry.path);
+        if (old == nullptr || old->identity != entry.identity || !old->identity.settled_before(cache.clock_ns))
             continue;
         entry.id = old->id;
         entry.storage = old->storage;
@@ -297,12 +308,10 @@ void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache)
 Strings modified_paths(const Git& git, const Snapshot& surveyed)
 {
     // The survey has just seen every file. Where all are as the index has them, git need not look at them again.
-    auto entry = surveyed.entries.begin();
+    PathCursor listed(surveyed.entries);
     const auto is_untouched = [&](const IndexEntry& staged) {
-        while (entry != surveyed.entries.end() && entry->path < staged.path)
-            ++entry;
-        return entry != surveyed.entries.end() && entry->path == staged.path && staged.mode != gitlink_mode &&
-               staged.describes(entry->identity);
+        const auto* entry = listed.find(staged.path);
+        return entry != nullptr && staged.mode != gitlink_mode && staged.describes(entry->identity);
     };
     const auto& top = surveyed.repositories.front();
     if (std::ranges::all_of(top.index, is_untouched))

@@ -1,13 +1,9 @@
 #include "git_sandbox/repo/text_diff.hpp"
 
+#include "git_sandbox/base/encoding.hpp"
 #include "libgit2.hpp"
 
 namespace git_sandbox {
-
-bool is_binary(std::string_view content)
-{
-    return content.substr(0, 8000).find('\0') != std::string_view::npos;
-}
 
 std::optional<std::string> merge_text(std::string_view base, std::string_view ours, std::string_view theirs)
 {

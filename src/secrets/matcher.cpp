@@ -173,8 +173,7 @@ private:
                 judge(rule, {secret, line_before(text, at), groups[0].substr(at + secret.size() - start)},
                       matcher_.rules_.placeholders);
             const bool is_noise =
-                verdict == Verdict::guess && (matcher_.rules_.no_guess_paths.found_in(path_) ||
-                                              text.substr(0, 8000).find('\0') != std::string_view::npos);
+                verdict == Verdict::guess && (matcher_.rules_.no_guess_paths.found_in(path_) || is_binary(text));
             if (verdict != Verdict::no && !is_noise)
                 matches.push_back(
                     {&rule, secret, std::string(secret), std::string(groups[0]), verdict == Verdict::guess});

@@ -83,7 +83,8 @@ void renew_on_host(const Agent& agent)
 Login::Token fresh_token(const Sandbox& sandbox, const Agent& agent, const Login& login, const Strings& rejected)
 {
     const auto is_good = [&](const Login::Token& token) {
-        return !token.has_expired && login.header_lines(token) != rejected;
+        // Codex empties its file before it writes a new login there.
+        return !token.value.empty() && !token.has_expired && login.header_lines(token) != rejected;
     };
     if (auto token = login.read(); is_good(token) || !login.kind.renewable || agent.refresh_command.empty())
         return token;

@@ -6,14 +6,12 @@
 namespace git_sandbox {
 
 Capture::Capture(Workspace& workspace, fs::path tree, const Snapshot* base)
-    : workspace_(workspace), tree_(std::move(tree)), has_base_(base != nullptr)
+    : workspace_(workspace), tree_(std::move(tree)), has_base_(base != nullptr),
+      objects_opened_(workspace.repository.objects().open_in_background())
 {
     workspace.user.working_on("reading the work tree");
-    listing = survey(workspace.repository, {tree_, workspace.settings().snapshot, base});
-    if (base != nullptr)
-        reuse_unchanged(listing, *base);
-    else if (const auto cache = Snapshot::load_if_whole(workspace.cache_file()))
-        reuse_unchanged(listing, *cache);
+
+    listing = survey(workspace.repository, {tree_, workspace.settings().snapshot, base, workspace.cache_file()});
 }
 
 Scanner& Capture::scanner()
@@ -36,10 +34,10 @@ const Snapshot& Capture::store(Run& run, const std::string& name)
         scan(Scanner::Purpose::storing);
     workspace_.user.working_on("taking a snapshot");
     using NoRoom = StoreOptions::NoRoom;
-    store_contents(
-        workspace_.repository, listing,
-        {tree_, workspace_.settings().snapshot.ignored_limit, has_base_ ? NoRoom::skip : NoRoom::fail, run.ref(name)});
-    const auto& saved = run.save_snapshot(name, std::move(listing));
+    store_contents(workspace_.repository, listing,
+                   {tree_, workspace_.settings().snapshot.ignored_limit, has_base_ ? NoRoom::skip : NoRoom::fail,
+                    run.ref(name), run.snapshot_file(name)});
+    const auto& saved = run.hold_snapshot(name, std::move(listing));
     if (tree_ == workspace_.repository.root())
         workspace_.use_as_cache(run.snapshot_file(name));
     return saved;

@@ -167,10 +167,10 @@ Committed commit_run(Workspace& workspace, Run& run, const CommitOptions& option
     if (!onto_head)
         require_new_branch(git, options.branch);
     std::optional<FileLock> tree_lock;
-    if (onto_head)
+    if (onto_head) {
         tree_lock.emplace(workspace.lock_tree());
-    if (const auto operation = git.operation_under_way(); onto_head && !operation.empty())
-        throw Error(fmt::format("a {} is under way", operation), "finish it first");
+        git.require_no_operation_under_way();
+    }
 
     const auto events = run.events();
     const auto placement = place(git, run, GitState::read(git, ""), events.top_history(), options);

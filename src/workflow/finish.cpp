@@ -83,9 +83,7 @@ void recover(Workspace& workspace, Run& run)
         return offer_review(workspace, run);
     }
     const auto setup = run.setup();
-    const bool never_began =
-        !run.has_snapshot("before") || (run.record.kind == RunRecord::Kind::container && setup.container.empty());
-    if (never_began)
+    if (run.record.kind == RunRecord::Kind::container ? setup.container.empty() : !run.has_snapshot("before"))
         return workspace.runs.erase(run);
     if (run.record.kind == RunRecord::Kind::snapshot)
         return workspace.runs.end(run, RunState::open);
@@ -114,13 +112,18 @@ void recover(Workspace& workspace, Run& run)
         events.notes.push_back(
             fmt::format("{}, so it could not confirm that the container {} is gone", failure.what(), setup.container));
     }
-    finish_run(workspace, run, events);
+    // The container is set up beside the snapshot, and the agent starts only after both.
+    if (!run.has_snapshot("before")) {
+        remove_mount_points(workspace.repository.root(), setup.mount_points, false);
+        return workspace.runs.erase(run);
+    }
+    workspace.runs.end(run, record_result(workspace, run, events));
     offer_review(workspace, run);
 }
 
 } // namespace
 
-void finish_run(Workspace& workspace, Run& run, RunEvents events)
+RunState record_result(Workspace& workspace, Run& run, RunEvents events)
 {
     workspace.settle_on(run);
     const auto setup = run.setup();
@@ -147,7 +150,7 @@ void finish_run(Workspace& workspace, Run& run, RunEvents events)
     remove_leftovers(run, events);
     const bool did_nothing =
         review.files.empty() && run.changes().empty() && events.histories.empty() && events.risks.empty();
-    workspace.runs.end(run, did_nothing ? RunState::unchanged : RunState::undecided);
+    return did_nothing ? RunState::unchanged : RunState::undecided;
 }
 
 void recover_abandoned_runs(Workspace& workspace)

@@ -2,15 +2,14 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/container/transfer.hpp"
-#include "git_sandbox/network/multiplexer.hpp"
 #include "git_sandbox/network/sockets.hpp"
 #include "git_sandbox/workflow/run_log.hpp"
+#include "init_link.hpp"
 #include "limit_checks.hpp"
 #include "live_policy.hpp"
 #include "signal_watch.hpp"
 
 #include <fmt/format.h>
-#include <poll.h>
 
 #include <set>
 #include <thread>
@@ -21,15 +20,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr int tick_ms = 25;
-
-/// A mounted socket costs no second process, but it does not cross into a VM, gVisor or another SELinux domain.
-bool links_by_socket(const Sandbox& sandbox)
-{
-    const auto& engine = sandbox.engine;
-    const auto& container = sandbox.settings.container;
-    return engine.shares_kernel && engine.sees_our_files && container.runtime.empty() &&
-           !(engine.has_selinux && container.selinux_relabel);
-}
 
 std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
 {
@@ -54,6 +44,8 @@ public:
             signals_.emplace();
         try {
             start_engine();
+            if (launch_.while_engine_starts)
+                launch_.while_engine_starts();
             while (!engine_->try_wait()) {
                 if (!link_)
                     connect();
@@ -62,7 +54,7 @@ public:
                 check_reasons_to_stop();
             }
             // The last message may still be on its way.
-            for (int tries = 0; link_ && !said_goodbye_ && tries < 40 && link_->step(tick_ms); ++tries) {
+            for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
             }
         } catch (const std::exception& failure) {
             remove_container();
@@ -71,7 +63,13 @@ public:
             const auto* ours = dynamic_cast<const Error*>(&failure);
             throw NotStarted(failure.what(), ours != nullptr ? ours->hint() : "");
         }
-        return conclude();
+        link_.reset();
+        result_.network = proxy_.stop();
+        if (has_started_ && wait_until_container_is_empty())
+            conclude_beside_engine();
+        else
+            conclude_after_engine();
+        return std::move(result_);
     }
 
 private:
@@ -101,8 +99,7 @@ private:
         if (launch_.publishes_ports)
             for (const auto port : sandbox_.settings.network.publish)
                 published_.emplace_back(listen_on_loopback(port), port);
-        if (links_by_socket(sandbox_))
-            listener_ = listen_on_socket_file(launch_.inbox / "link");
+        way_in_.emplace(sandbox_, launch_);
 
         auto command = launch_command(sandbox_, launch_);
         const auto& engine = sandbox_.engine;
@@ -112,8 +109,7 @@ private:
             send_mounts(engine, launch_.spec.name, launch_.spec.mounts);
             command = engine.command({"start", "--attach", launch_.spec.name});
             if (launch_.spec.input != ContainerSpec::Input::none)
-                command.arguments.insert(command.arguments.end() - 1,
-                                         {"--interactive", "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^"});
+                command.arguments.insert(command.arguments.end() - 1, {"--interactive", engine.detach_keys_option()});
         }
         engine_.emplace(command, launch_.streams,
                         launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
@@ -121,28 +117,9 @@ private:
 
     void connect()
     {
-        if (listener_) {
-            pollfd waiting{listener_.get(), POLLIN, 0};
-            auto socket = ::poll(&waiting, 1, tick_ms) > 0 ? accept_connection(listener_.get()) : Fd();
-            if (!socket)
-                return;
-            listener_.reset();
-            fs::remove(launch_.inbox / "link");
-            Fd output(::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
-            link_.emplace(Multiplexer::Side::host, std::move(socket), std::move(output));
-        } else {
-            // This fails until the container is up, and is tried again.
-            std::this_thread::sleep_for(std::chrono::milliseconds(100));
-            Pipe in;
-            Pipe out;
-            const auto silence = open_file("/dev/null", O_WRONLY);
-            attach_.emplace(sandbox_.engine.command({"exec", "--interactive", "--workdir=/",
-                                                     sandbox_.engine.is_podman ? "--detach-keys=" : "--tty=false",
-                                                     launch_.spec.name, init_path, "attach"}),
-                            Process::Streams{in.read_end.get(), out.write_end.get(), silence.get()},
-                            Process::Group::its_own);
-            link_.emplace(Multiplexer::Side::host, std::move(out.read_end), std::move(in.write_end));
-        }
+        link_ = way_in_.value().try_connect(tick_ms);
+        if (!link_)
+            return;
         link_->on_message = [this](std::string_view message) { take(message); };
         link_->on_open = [this](std::uint16_t port) {
             return has(sandbox_.settings.network.host_ports, port) ? connect_to_loopback(port) : proxy_.serve(port);
@@ -153,10 +130,10 @@ private:
     bool lose_link()
     {
         link_.reset();
-        if (!has_started_ && attach_)
+        if (!has_started_ && way_in_.value().can_fail_early())
             return true;
         // With its link gone, init exits by itself. This is for one that does not.
-        if (!said_goodbye_ && !kill_at_)
+        if (!status_ && !kill_at_)
             kill_at_ = Clock::now() + std::chrono::seconds(5);
         while (kill_at_ && Clock::now() < *kill_at_ && !engine_->try_wait())
             std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
@@ -168,14 +145,18 @@ private:
     void take(std::string_view message)
     {
         if (message.starts_with("bye")) {
-            said_goodbye_ = true;
+
             result_.usage = numbers_in(message);
+            status_ = static_cast<int>(result_.usage["status"] % 256);
+            result_.usage.erase("status");
         }
         if (has_started_ || !message.starts_with("hello") || !link_)
             return;
         log_line("container", message);
         require_observed_limits(sandbox_, fields_of(message));
         result_.limits = numbers_in(message);
+        is_first_process_ = result_.limits["pid"] == 1;
+        result_.limits.erase("pid");
         if (const auto reason = launch_.reason_to_kill ? launch_.reason_to_kill() : ""; !reason.empty())
             throw Error(reason, "run the command again");
 
@@ -249,18 +230,55 @@ private:
         }
     }
 
-    LaunchResult conclude()
+    /// The kernel reports the end of a PID namespace's first process only once all of the others are gone.
+    bool wait_until_container_is_empty()
+    {
+        if (!status_ || !is_first_process_ || !way_in_.value().can_watch_init())
+            return false;
+        while (!way_in_.value().wait_for_init_to_end(tick_ms))
+            if (engine_.value().try_wait())
+                return false;
+        return true;
+    }
+
+    /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
+    void wait_until_container_is_removed()
+    {
+        if (engine_.value().wait() != status_)
+            remove_container();
+    }
+
+    void report_end()
+    {
+        signals_.reset();
+        append(result_.notes, limits_hit(sandbox_.settings.container.limits, result_.usage));
+        if (launch_.on_end)
+            launch_.on_end(result_);
+    }
+
+    /// The engine takes a tenth of a second to remove a container, in which the caller can get on.
+    void conclude_beside_engine()
+    {
+        result_.exit_code = status_.value();
+        try {
+            report_end();
+        } catch (const std::exception&) {
+            wait_until_container_is_removed();
+            throw;
+        }
+        wait_until_container_is_removed();
+    }
+
+    void conclude_after_engine()
     {
         result_.exit_code = engine_.value().wait();
-        link_.reset();
-        result_.network = proxy_.stop();
-        if (has_started_ && !sandbox_.engine.sees_our_files)
-            fetch_mounts(sandbox_.engine, launch_.spec.name, launch_.spec.mounts);
-        // Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
-        if (!said_goodbye_ || std::cmp_not_equal(result_.exit_code, result_.usage["status"]) ||
-            !sandbox_.engine.sees_our_files)
+        if (sandbox_.engine.sees_our_files) {
+            wait_until_container_is_removed();
+        } else {
+            if (has_started_)
+                fetch_mounts(sandbox_.engine, launch_.spec.name, launch_.spec.mounts);
             remove_container();
-        result_.usage.erase("status");
+        }
         if (!has_started_) {
             Engine::forget(sandbox_.settings.container.engine);
             Engine::find(sandbox_.settings.container.engine);
@@ -268,11 +286,10 @@ private:
                 fmt::format("{} could not start the container", sandbox_.engine.program),
                 "its own message is above; run the command again if the image was removed, or try `git sandbox doctor`");
         }
-        if (!said_goodbye_ && result_.notes.empty())
+        if (!status_ && result_.notes.empty())
             result_.notes.emplace_back(
                 "the container ended abruptly: the engine stopped, or it was killed from outside or at the memory limit (--memory)");
-        append(result_.notes, limits_hit(sandbox_.settings.container.limits, result_.usage));
-        return std::move(result_);
+        report_end();
     }
 
     const Sandbox& sandbox_;
@@ -280,15 +297,17 @@ private:
     std::optional<SignalWatch> signals_;
     LivePolicy policy_;
     Proxy proxy_;
-    Fd listener_;
+    std::optional<InitLink> way_in_;
     std::vector<std::pair<Fd, std::uint16_t>> published_;
     std::optional<Process> engine_;
-    std::optional<Process> attach_;
+
     std::optional<Multiplexer> link_;
     Clock::time_point last_check_;
     std::optional<Clock::time_point> kill_at_;
     bool has_started_ = false;
-    bool said_goodbye_ = false;
+    bool is_first_process_ = false;
+    /// The command's, once init has said goodbye.
+    std::optional<int> status_;
     bool was_killed_ = false;
     LaunchResult result_;
 };
@@ -298,9 +317,7 @@ private:
 Command launch_command(const Sandbox& sandbox, const Launch& launch)
 {
     auto spec = launch.spec;
-    spec.command.insert(spec.command.begin(),
-                        {init_path, links_by_socket(sandbox) ? std::string(inbox_path) + "/link" : "exec",
-                         "/usr/local/sbin/sandbox-enter"});
+    spec.command.insert(spec.command.begin(), {init_path, InitLink::carrier(sandbox), "/usr/local/sbin/sandbox-enter"});
     return sandbox.engine.run_command(spec);
 }
 

@@ -18,9 +18,7 @@ Restored change_tree(
     const std::function<void()>& then = [] {})
 {
     const auto& repository = workspace.repository;
-    if (const auto operation = repository.git().operation_under_way(); !operation.empty())
-        throw Error(fmt::format("a {} is under way", operation),
-                    fmt::format("finish it, or give it up with `git {} --abort`", operation));
+    repository.git().require_no_operation_under_way();
     // With the run's own snapshot as the base, a dependency folder that it made is seen into, and can be removed.
     Capture capture(workspace, repository.root(), about.record.is_isolated ? nullptr : &about.snapshot("after"));
     auto run = begin_run(workspace, RunRecord::Kind::restore, verb);

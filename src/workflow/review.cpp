@@ -1,6 +1,7 @@
 #include "git_sandbox/workflow/review.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/repo/text_diff.hpp"
 #include "git_sandbox/workflow/audit_trees.hpp"

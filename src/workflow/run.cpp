@@ -1,8 +1,15 @@
 #include "git_sandbox/workflow/run.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/parallel.hpp"
 
 namespace git_sandbox {
+
+Run::~Run()
+{
+    if (!snapshots_.empty())
+        free_in_background(std::move(snapshots_));
+}
 
 std::string Run::ref(std::string_view name) const
 {
@@ -19,6 +26,11 @@ const Snapshot& Run::snapshot(const std::string& name) const
 const Snapshot& Run::save_snapshot(const std::string& name, Snapshot snapshot)
 {
     snapshot.save(snapshot_file(name));
+    return hold_snapshot(name, std::move(snapshot));
+}
+
+const Snapshot& Run::hold_snapshot(const std::string& name, Snapshot snapshot)
+{
     return snapshots_[name] = std::move(snapshot);
 }
 
@@ -101,10 +113,13 @@ std::optional<Run> RunStore::find(unsigned id) const
 
 std::vector<RunRecord> RunStore::all() const
 {
-    std::vector<RunRecord> records;
-    for (const auto id : ids_in("runs"))
-        if (auto run = find(id))
-            records.push_back(std::move(run->record));
+    const auto ids = ids_in("runs");
+    std::vector<RunRecord> records(ids.size());
+    parallel_for(ids.size(), [&](std::size_t i) {
+        if (auto run = find(ids[i]))
+            records[i] = std::move(run->record);
+    });
+    std::erase_if(records, [](const RunRecord& record) { return record.id == 0; });
     return records;
 }
 

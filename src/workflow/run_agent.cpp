@@ -4,6 +4,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/repo/store_contents.hpp"
 #include "git_sandbox/repo/survey.hpp"
 #include "git_sandbox/workflow/agent_login.hpp"
 #include "git_sandbox/workflow/finish.hpp"
@@ -146,7 +147,11 @@ void set_up(Workspace& workspace, Preparation& plan, Run& run)
     run.record.is_in_tree = !plan.is_isolated;
     run.save();
     start_run_log(run.folder() / "log");
-    const auto& before = plan.capture.value().store(run, "before");
+    auto& capture = plan.capture.value();
+    // Once the engine has the terminal, Ctrl-C no longer reaches us, so only a quick snapshot waits until then.
+    constexpr std::uint64_t quick_size = std::uint64_t{8} << 20U;
+    const bool is_put_off = !plan.is_isolated && unstored_size(capture.listing) <= quick_size;
+    const auto& before = is_put_off ? capture.listing : capture.store(run, "before");
     workspace.user.tell("snapshot", run.ref("before"));
     tell_uncovered(workspace, before);
 
@@ -162,10 +167,13 @@ void set_up(Workspace& workspace, Preparation& plan, Run& run)
     run.save(plan.setup);
     plan.view.make_mount_points(tree);
 
+    if (is_put_off)
+        plan.launch.while_engine_starts = [&] {
+            capture.store(run, "before");
+            workspace.user.working_on("starting the container");
+        };
     plan.launch.reason_to_kill = [&view = plan.view, tree] { return view.breach(tree); };
     plan.launch.reason_to_stop = StopConditions(plan.sandbox, run, tree);
-    plan.launch.on_start = [&] { workspace.user.run_starts(run.record.id); };
-    workspace.user.working_on("");
 }
 
 } // namespace
@@ -192,17 +200,27 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
         leave_no_trace();
         throw;
     }
-    try {
-        const auto result = run_container(plan.sandbox, plan.launch);
+    auto turn = wait_for_turn_with_volumes(workspace);
+    plan.launch.on_start = [&] {
+        turn.reset();
+        workspace.user.run_starts(run.record.id);
+    };
+    auto state = RunState::undecided;
+    plan.launch.on_end = [&](const LaunchResult& result) {
         // The run's own folder is below the top, which the agent can have made unreadable.
         if (!plan.is_isolated)
             ::chmod(workspace.repository.root().c_str(), plan.setup.root_permissions);
         run.record.exit_code = result.exit_code;
-        finish_run(workspace, run, {.notes = result.notes, .network = result.network, .usage = result.usage});
+        state =
+            record_result(workspace, run, {.notes = result.notes, .network = result.network, .usage = result.usage});
+    };
+    try {
+        run_container(plan.sandbox, plan.launch);
     } catch (const NotStarted&) {
         leave_no_trace();
         throw;
     }
+    workspace.runs.end(run, state);
     return run;
 }
 

@@ -53,11 +53,13 @@ public:
         launch.reason_to_stop = [limit = workspace.settings().run.timeout.count(), started = unix_time()] {
             return limit > 0 && unix_time() - started > limit ? "the timeout was reached" : "";
         };
-        workspace.user.working_on("");
     }
 
-    int run(User& user)
+    int run(Workspace& workspace)
     {
+        auto& user = workspace.user;
+        auto turn = wait_for_turn_with_volumes(workspace);
+        launch.on_start = [&] { turn.reset(); };
         // The output is that of the agent's code, and must not drive the terminal.
         Pipe output;
         launch.streams.output = launch.streams.errors = output.write_end.get();
@@ -100,7 +102,7 @@ int test_result(Workspace& workspace, Run& run, const std::string& command)
     copy.launch.spec.command = {"sh", "-c", command};
     auto review = run.review();
     review.test_command = command;
-    review.test_status = copy.run(workspace.user);
+    review.test_status = copy.run(workspace);
     run.save(review);
     return review.test_status;
 }
@@ -147,7 +149,7 @@ std::string run_commit_hooks(Workspace& workspace, const Run& run, const Pending
                                 "sh",
                                 is_in_tree ? hooks : git.work_tree / ".git/hooks",
                                 git.work_tree / ".git/COMMIT_EDITMSG"};
-    return run_with_message(copy.git_dir(), [&] { return copy.run(workspace.user); });
+    return run_with_message(copy.git_dir(), [&] { return copy.run(workspace); });
 }
 
 } // namespace git_sandbox

@@ -39,15 +39,13 @@ std::size_t clean_count(const Snapshot& listing)
         std::ranges::count_if(listing.entries, [](const Entry& entry) { return entry.has(Entry::scanned_clean); }));
 }
 
-/// Scans a listing, reusing and then renewing the cache in this file.
+/// Scans a listing, and saves it in the file, if there is one, where the scan has learnt something.
 ScanResult scan_listing(const Scanner& scanner, const fs::path& tree, Snapshot& listing, const Strings& paths,
-                        const fs::path& cache_file, bool use_cache)
+                        const fs::path& cache_file)
 {
-    if (const auto cache = use_cache ? Snapshot::load_if_whole(cache_file) : std::nullopt)
-        reuse_unchanged(listing, *cache);
     const auto known = std::pair(listing.scan_key, clean_count(listing));
     auto result = scanner.scan_tree(tree, listing, Scanner::Purpose::report, paths);
-    if (use_cache && known != std::pair(listing.scan_key, clean_count(listing)))
+    if (!cache_file.empty() && known != std::pair(listing.scan_key, clean_count(listing)))
         listing.save(cache_file);
     return result;
 }
@@ -64,8 +62,11 @@ ScanResult scan_plain_path(const Settings& settings, const ScanRequest& request,
     Snapshot listing{.clock_ns = file_clock_ns(cache_folder())};
     listing.entries = is_folder ? walk(root, "", settings.snapshot.dependency_folders)
                                 : std::vector<Entry>{{.path = target.filename(), .identity = identity_of(target)}};
-    auto result = scan_listing(scanner, root, listing, {""}, cache_folder() / "scans" / short_hash(target.string()),
-                               request.use_cache && is_folder);
+    const auto cache_file =
+        request.use_cache && is_folder ? cache_folder() / "scans" / short_hash(target.string()) : fs::path();
+    if (const auto cache = Snapshot::load_if_whole(cache_file))
+        reuse_unchanged(listing, *cache);
+    auto result = scan_listing(scanner, root, listing, {""}, cache_file);
     if (request.accept)
         accept_all(scanner, result);
     for (auto& finding : result.findings)
@@ -84,8 +85,12 @@ ScanResult scan_work_tree(Workspace& workspace, const ScanRequest& request)
         paths.push_back(workspace.tree_path(typed));
     }
     const auto live = workspace.live_run_in_tree();
+    const auto cache_file = request.use_cache ? workspace.cache_file() : fs::path();
     auto listing = survey(repository, {repository.root(), workspace.settings().snapshot,
-                                       live && live->has_snapshot("before") ? &live->before() : nullptr});
+                                       live && live->has_snapshot("before") ? &live->before() : nullptr, cache_file});
+    // A live run's snapshot brings its scan results along.
+    if (!request.use_cache)
+        listing.scan_key.clear();
     // Asking for a dependency or build folder by name is asking for it to be scanned.
     Strings skipped_by_name;
     for (const auto& path : paths) {
@@ -95,8 +100,7 @@ ScanResult scan_work_tree(Workspace& workspace, const ScanRequest& request)
     }
 
     const auto scanner = make_scanner(workspace);
-    auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths,
-                               workspace.cache_file(), request.use_cache);
+    auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths, cache_file);
     for (const auto& path : skipped_by_name)
         append(result.findings, scan_plain_path(workspace.settings(), {}, fs::proximate(path)).findings);
     if (!request.accept)

@@ -41,8 +41,10 @@ ScanResult Scanner::scan_tree(const fs::path& tree, Snapshot& listing, Purpose p
     const bool rules_changed = std::exchange(listing.scan_key, key) != key;
     ScanResult result;
     std::vector<Entry*> files;
+    static const std::vector<IndexEntry> no_index;
+    PathCursor index(listing.repositories.empty() ? no_index : listing.repositories.front().index);
     const auto is_as_staged = [&](const Entry& entry) {
-        const auto* staged = listing.repositories.front().staged(entry.path);
+        const auto* staged = index.find(entry.path);
         return staged != nullptr && staged->describes(entry.identity);
     };
     for (auto& entry : listing.entries) {

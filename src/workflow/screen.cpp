@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/repo/store_contents.hpp"
 #include "git_sandbox/secrets/mask.hpp"
 
 namespace git_sandbox {
@@ -133,14 +134,12 @@ void check_work_tree(const Workspace& workspace)
     if (fs::is_symlink(git.work_tree / ".git"))
         throw Error(".git is a symlink, which the agent could point elsewhere",
                     "replace it with a file that says `gitdir: PATH`");
-    if (const auto operation = git.operation_under_way(); !operation.empty())
-        throw Error(
-            fmt::format("a {} is under way", operation),
-            fmt::format("finish it with `git {0} --continue`, or give it up with `git {0} --abort`", operation));
+    git.require_no_operation_under_way();
 }
 
 void tell_uncovered(Workspace& workspace, const Snapshot& snapshot)
 {
+    const auto left_out = files_past_limit(snapshot, workspace.settings().snapshot.ignored_limit);
     Strings folders;
     Strings files;
     for (const auto& entry : snapshot.entries) {
@@ -148,7 +147,7 @@ void tell_uncovered(Workspace& workspace, const Snapshot& snapshot)
         if (is_generated && entry.kind == Entry::Kind::folder &&
             (folders.empty() || !entry.path.starts_with(folders.back())))
             folders.push_back(entry.path + "/");
-        else if (!is_generated && (entry.has(Entry::unreadable) || (entry.has_content() && !entry.is_stored())))
+        else if (!is_generated && (entry.has(Entry::unreadable) || std::ranges::binary_search(left_out, &entry)))
             files.push_back(entry.path);
     }
     if (!files.empty())

@@ -260,4 +260,14 @@ Snapshot copy_tree(const Repository& repository, Snapshot snapshot, const Masks&
     return TreeWriter(repository, folder).fill_from(std::move(snapshot), repository.root());
 }
 
+std::optional<FileLock> wait_for_turn_with_volumes(Workspace& workspace)
+{
+    const auto folder =
+        workspace.settings().container.shared_volumes ? state_folder() : workspace.repository.sandbox_folder();
+    workspace.user.working_on("waiting for another run to start");
+    auto turn = FileLock::wait_for(folder / "volumes.lock");
+    workspace.user.working_on("");
+    return turn;
+}
+
 } // namespace git_sandbox

@@ -32,7 +32,7 @@ def timed(repo, command, prepare=None):
     return time.perf_counter() - started
 
 
-def compare(repo, what, ours, baselines, goal, rounds=7, prepare=None):
+def compare(repo, what, ours, baselines, goal, rounds=15, prepare=None):
     """Medians of rounds in which the two take turns. The baseline is the sum of its commands."""
     pairs = [(timed(repo, ["git-sandbox", *ours], prepare), sum(timed(repo, command, prepare) for command in baselines)) for _ in range(rounds)]
     mine, theirs = (statistics.median(column) for column in zip(*pairs))
@@ -60,11 +60,11 @@ def bench_tree(repo, name, ten_files):
     change = f"for file in {ten_files}; do date +%N >> $file; done"
     repo.sandbox("scan", "--accept", ".", status=None)
     repo.run("true")
-    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×")
+    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×", 21)
     compare(repo, f"{name}: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
     compare(repo, f"{name}: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
-    compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 5, f"git-sandbox snapshot; {change}")
-    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 3, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
+    compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 9, f"git-sandbox snapshot; {change}")
+    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 7, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
     peak_memory(repo, f"{name}: a run", "run", "--", "true")
     repo.sandbox("volumes", "reset", "--yes")
 
@@ -171,4 +171,5 @@ def main():
             parts[part]()
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -70,3 +70,20 @@ def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
         assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"
     finally:
         docker_engine().start_closed()
+
+
+ALONE = "mkdir {0} || exit 9; sleep 1; rmdir {0}"
+
+
+def test_runs_that_start_together_take_turns_at_filling_their_volumes(repo):
+    # Docker's own failure is rare, so this stand-in fails wherever two starts overlap.
+    engine = repo.host(f"command -v {repo.setup.engine}").strip()
+    repo.write(repo.home / "bin" / repo.setup.engine, f'#!/bin/sh\nif [ "$1" = run ]; then {ALONE.format("$HOME/starting")}; fi\nexec {engine} "$@"\n', 0o755)
+    runs = [repo.spawn("--isolate", "run", "--", "echo", "ran", env={"PATH": f"{repo.home}/bin:{repo.environment['PATH']}"}) for _ in range(3)]
+    assert [run.communicate()[0] for run in runs] == ["ran\n"] * 3
+
+
+def test_runs_that_start_together_take_turns_at_preparing_their_home(repo):
+    repo.configure({"agents.slow.command": '["echo", "ran"]', "agents.slow.prepare": f'"{ALONE.format("~/preparing")}"'})
+    runs = [repo.spawn("--isolate", "slow") for _ in range(2)]
+    assert [run.communicate()[0] for run in runs] == ["ran\n"] * 2

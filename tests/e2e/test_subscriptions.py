@@ -73,7 +73,8 @@ def test_two_runs_outlast_their_token_and_it_is_refreshed_once(repo, vendor, age
     login = repo.home / ".local/state/git-sandbox/logins" / agent / FILES[agent]
     repo.write(login, json.dumps(vendor.stored_login(agent)))
     runs = [repo.spawn("--isolate", agent, *ONE_SHOT[agent]) for _ in range(2)]
-    assert [run.communicate()[0].strip() for run in runs] == [FINAL_WORDS] * 2
+    for answer, errors in [run.communicate() for run in runs]:
+        assert answer.strip() == FINAL_WORDS, errors
     assert (vendor.generation, vendor.reused) == (2, 0) and "refresh-2" in login.read_text()
     assert "refresh-" not in repo.sandbox("diff", "1").stdout + repo.sandbox("diff", "2").stdout
     assert agent == "claude" or {request.headers["ChatGPT-Account-ID"] for request in vendor.requests if request.path.endswith("/responses")} == {"account-1"}

@@ -38,14 +38,15 @@ public:
 
     Snapshot snapshot(const Snapshot* base) const
     {
-        auto listing = survey(repository, {.tree = root(), .base = base});
-        if (base != nullptr)
-            reuse_unchanged(listing, *base);
+        const auto file = repository.sandbox_folder() / "listing";
+        auto listing = survey(repository, {.tree = root(), .base = base, .cache_file = file});
+
         store_contents(repository, listing,
                        {.tree = root(),
                         .ignored_limit = 1U << 20U,
-                        .ref = base != nullptr ? "refs/sandbox/1/after" : "refs/sandbox/1/before"});
-        return listing;
+                        .ref = base != nullptr ? "refs/sandbox/1/after" : "refs/sandbox/1/before",
+                        .listing_file = file});
+        return Snapshot::load(file);
     }
 
     /// Made with std::filesystem and git alone.

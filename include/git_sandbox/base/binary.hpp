@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/huge_pages.hpp"
 
 #include <type_traits>
 
@@ -26,9 +27,9 @@ public:
         bytes_ += text;
     }
 
-    void reserve(std::size_t size) { bytes_.reserve(size); }
+    void reserve(std::size_t size) { reserve_in_huge_pages(bytes_, size); }
 
-    const std::string& bytes() const { return bytes_; }
+    std::string take() && { return std::move(bytes_); }
 
 private:
     std::string bytes_;

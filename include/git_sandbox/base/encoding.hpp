@@ -12,6 +12,9 @@ std::pair<std::size_t, char32_t> first_code_point(std::string_view text);
 /// True for characters that reorder text or cannot be seen.
 bool is_invisible(char32_t code_point);
 
+/// As git judges it: by a NUL near the start.
+bool is_binary(std::string_view content);
+
 enum class Layout : unsigned char { one_line, keep_lines };
 
 /// Text that is safe for a terminal: controls, invisible characters and stray bytes are spelled out.

@@ -37,6 +37,8 @@ struct Engine {
     std::pair<unsigned, unsigned> agent_ids() const;
 
     Command command(const Strings& arguments) const;
+    /// The usual keys to detach begin with Ctrl-P, which the agents use. Docker cannot do without any.
+    std::string detach_keys_option() const;
     /// `run --rm`; or, for an engine that cannot see our files, `create` with no bind mounts.
     Command run_command(const ContainerSpec& spec) const;
     /// For short jobs of our own: no network, and no init.

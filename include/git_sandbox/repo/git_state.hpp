@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/repo/by_path.hpp"
 #include "git_sandbox/repo/git.hpp"
 
 namespace git_sandbox {
@@ -12,7 +13,7 @@ struct IndexEntry {
     ObjectId id;
     std::uint32_t mode = 0;
     std::uint32_t flags = 0;
-    /// As git last saw the file, with the inode and size cut to 32 bits. Not stored in snapshots.
+    /// As git last saw the file, with the inode and size cut to 32 bits.
     FileIdentity seen;
 
     bool operator==(const IndexEntry& other) const
@@ -20,7 +21,12 @@ struct IndexEntry {
         return id == other.id && mode == other.mode && flags == other.flags && path == other.path;
     }
 
-    bool describes(const FileIdentity& file) const;
+    bool describes(const FileIdentity& file) const { return seen == as_git_sees(file); }
+
+    static FileIdentity as_git_sees(const FileIdentity& file)
+    {
+        return {file.inode & 0xffffffffU, file.size & 0xffffffffU, file.ctime_ns};
+    }
 };
 
 /// HEAD, refs and index of one repository in the work tree.
@@ -35,8 +41,12 @@ struct GitState {
     std::map<std::string, ObjectId> refs;
     std::vector<IndexEntry> index;
     bool has_conflicts = false;
+    /// The file that `index` was read from. None where the same file could give another answer later.
+    FileIdentity index_file;
 
     static GitState read(const Git& git, const std::string& prefix);
+    /// Takes the index over from an earlier state, where its file is provably the same. The clock is the file system's.
+    static GitState read_again(const Git& git, GitState earlier, std::int64_t clock_ns);
     ObjectId ref(const std::string& name) const;
     const IndexEntry* staged(std::string_view path) const;
 };
@@ -46,26 +56,5 @@ void write_index_entries(const Git& git, const std::vector<IndexEntry>& entries)
 /// The files of a commit or tree, as index entries.
 std::vector<IndexEntry> list_tree(const Git& git, const ObjectId& tree);
 void point_head(const Git& git, const std::string& head_ref, const ObjectId& head);
-
-template <typename Item>
-const Item* find_by_path(const std::vector<Item>& sorted, std::string_view path)
-{
-    const auto found = std::ranges::lower_bound(sorted, path, {}, &Item::path);
-    return found != sorted.end() && found->path == path ? &*found : nullptr;
-}
-
-/// Visits each path of two sorted lists once, with null for a side that lacks it.
-template <typename Item, typename Visit>
-void pair_by_path(const std::vector<Item>& left, const std::vector<Item>& right, Visit visit)
-{
-    auto one = left.begin();
-    auto other = right.begin();
-    while (one != left.end() || other != right.end()) {
-        const int order = one == left.end() ? 1 : other == right.end() ? -1 : one->path.compare(other->path);
-        const Item* first = order <= 0 ? &*one++ : nullptr;
-        const Item* second = order >= 0 ? &*other++ : nullptr;
-        visit(first, second);
-    }
-}
 
 } // namespace git_sandbox

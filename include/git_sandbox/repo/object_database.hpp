@@ -3,6 +3,7 @@
 #include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/repo/object_id.hpp"
 
+#include <future>
 #include <memory>
 #include <span>
 
@@ -27,6 +28,10 @@ public:
     ObjectDatabase& operator=(const ObjectDatabase&) = delete;
     ~ObjectDatabase();
 
+    /// libgit2 is slow to start, so a caller with other work to do first can have it started meanwhile.
+    /// A failure shows at the first use.
+    std::future<void> open_in_background() const;
+
     bool contains(const ObjectId& id) const;
     /// Nothing for a missing object.
     std::optional<std::uint64_t> size_of(const ObjectId& id) const;
@@ -38,7 +43,6 @@ public:
     ObjectId write_commit(const ObjectId& tree, const std::vector<ObjectId>& parents, std::string_view message) const;
 
 private:
-    ObjectId write_subtree(std::span<const TreeItem> files, std::size_t prefix_length) const;
     struct Opened;
     std::unique_ptr<Opened> opened_;
 };

@@ -20,7 +20,12 @@ struct Snapshot {
     static Snapshot load(const fs::path& file);
     /// For a cache, which may be missing or damaged.
     static std::optional<Snapshot> load_if_whole(const fs::path& file);
-    void save(const fs::path& file) const;
+
+    void save(const fs::path& file) const { save(file, encode()); }
+
+    /// The two halves of that. The first does not read `commit`, and can run while the commit is being made.
+    std::string encode() const;
+    void save(const fs::path& file, std::string encoded) const;
 
     const Entry* find(std::string_view path) const { return find_by_path(entries, path); }
 

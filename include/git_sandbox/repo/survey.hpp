@@ -13,9 +13,12 @@ struct SurveyOptions {
     /// The state before an agent had the tree. With it, only the repositories that it knew are run git on,
     /// and the agent's edits to ignore rules neither hide a file nor expose one.
     const Snapshot* base = nullptr;
+    /// Without a base: the file of any earlier listing of this tree, which may be missing.
+    fs::path cache_file;
 };
 
-/// Lists and classifies the tree, reading no file. store_contents makes a snapshot of the result.
+/// Lists and classifies the tree, reading no file. What is unchanged keeps its id and scan result from the base or the
+/// cache. store_contents makes a snapshot of the result.
 Snapshot survey(const Repository& repository, const SurveyOptions& options);
 
 /// Copies ids and scan results, from any earlier snapshot of the same tree, to the files that are provably unchanged.

@@ -7,8 +7,6 @@
 
 namespace git_sandbox {
 
-bool is_binary(std::string_view content);
-
 /// A three-way merge of lines. Nothing where the edits overlap, or a side is binary.
 std::optional<std::string> merge_text(std::string_view base, std::string_view ours, std::string_view theirs);
 

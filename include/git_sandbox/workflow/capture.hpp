@@ -22,6 +22,7 @@ private:
     Workspace& workspace_;
     fs::path tree_;
     bool has_base_;
+    std::future<void> objects_opened_;
     bool is_scanned_ = false;
     std::unique_ptr<Scanner> scanner_;
 };

@@ -5,8 +5,8 @@
 namespace git_sandbox {
 
 /// All that follows the container: takes the tree back from the agent, snapshots it, and reviews it.
-/// After a crash at any point it can be run again.
-void finish_run(Workspace& workspace, Run& run, RunEvents events);
+/// Returns the state to end the run in. After a crash at any point it can be run again.
+RunState record_result(Workspace& workspace, Run& run, RunEvents events);
 
 /// Finishes the runs whose process is gone, and tells the user of each.
 void recover_abandoned_runs(Workspace& workspace);

@@ -5,6 +5,16 @@
 
 namespace git_sandbox {
 
+struct LaunchResult {
+    int exit_code = 0;
+    /// Limits that were hit, and why it was stopped.
+    Strings notes;
+    std::vector<HostTraffic> network;
+    /// As observed from inside.
+    std::map<std::string, std::uint64_t> limits;
+    std::map<std::string, std::uint64_t> usage;
+};
+
 struct Launch {
     ContainerSpec spec;
     fs::path inbox;
@@ -23,18 +33,12 @@ struct Launch {
     std::function<std::string()> reason_to_stop;
     /// The same, where it must not have another moment.
     std::function<std::string()> reason_to_kill;
+    /// Short work that is done while the engine sets the container up. If it fails, the command never starts.
+    std::function<void()> while_engine_starts;
     /// The limits have been seen to hold, and the command is about to start.
     std::function<void()> on_start;
-};
-
-struct LaunchResult {
-    int exit_code = 0;
-    /// Limits that were hit, and why it was stopped.
-    Strings notes;
-    std::vector<HostTraffic> network;
-    /// As observed from inside.
-    std::map<std::string, std::uint64_t> limits;
-    std::map<std::string, std::uint64_t> usage;
+    /// The command has ended, and no process of the container is left. The engine may still be removing it.
+    std::function<void(const LaunchResult&)> on_end;
 };
 
 /// Thrown where the command never started, so that nothing can have changed.

@@ -12,6 +12,10 @@ class Run {
 public:
     Run(fs::path folder, RunRecord initial) : record(std::move(initial)), folder_(std::move(folder)) {}
 
+    Run(Run&&) = default;
+    Run& operator=(Run&&) = default;
+    ~Run();
+
     const fs::path& folder() const { return folder_; }
 
     std::string ref(std::string_view name = {}) const;
@@ -43,6 +47,8 @@ public:
     fs::path snapshot_file(const std::string& name) const { return folder_ / (name + ".snapshot"); }
 
     const Snapshot& save_snapshot(const std::string& name, Snapshot snapshot);
+    /// For one that is in its file already.
+    const Snapshot& hold_snapshot(const std::string& name, Snapshot snapshot);
 
     const Snapshot& before() const { return snapshot("before"); }
 

@@ -48,4 +48,8 @@ void remove_mount_points(const fs::path& tree, const Strings& mount_points, bool
 /// Makes a copy of the snapshot in a new folder, without the files that the masks stand for.
 Snapshot copy_tree(const Repository& repository, Snapshot snapshot, const Masks& masks, const fs::path& folder);
 
+/// To be held until the container has started. An engine fills an empty volume from the image, and Docker fails
+/// where two containers have it do so at once.
+std::optional<FileLock> wait_for_turn_with_volumes(Workspace& workspace);
+
 } // namespace git_sandbox

@@ -15,11 +15,10 @@ int restore(Invocation& call)
     if (aside.empty())
         throw Error(fmt::format("nothing was set aside from run {}", run.record.id),
                     "to undo a run, use `git sandbox revert`");
-    if (!call.arguments.has("--yes") &&
-        !call.terminal.confirms(fmt::format("Git on this machine will run what is in {}. Put it back?",
-                                            join_some(paths.empty() ? aside : paths))))
-        throw Error("nothing was restored",
-                    fmt::format("read it first, in {}; then add --yes", (run.folder() / "aside").string()));
+    call.require_consent(fmt::format("Git on this machine will run what is in {}. Put it back?",
+                                     join_some(paths.empty() ? aside : paths)),
+                         "nothing was restored",
+                         fmt::format("read it first, in {}; then add --yes", (run.folder() / "aside").string()));
     const auto restored = restore_set_aside(call.workspace(), run, paths.empty() ? Strings{""} : paths);
     call.terminal.say(restored.empty() ? "Nothing is left to restore there."
                                        : "Restored " + join_some(restored, 10) + ".");

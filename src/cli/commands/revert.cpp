@@ -12,12 +12,9 @@ int revert(Invocation& call)
 {
     auto run = call.chosen_run();
     const auto paths = call.chosen_paths();
-    const auto id = run.record.id;
-    if (!call.arguments.has("--yes") &&
-        !call.terminal.confirms(fmt::format(
-            "Revert {} run {} ({})?", paths.empty() ? "all of" : join_some(paths) + " from", id, run.record.agent)))
-        throw Error("nothing was reverted",
-                    Terminal::is_interactive() ? "" : "there is no terminal to ask on; add --yes");
+    call.require_consent(fmt::format("Revert {} run {} ({})?", paths.empty() ? "all of" : join_some(paths) + " from",
+                                     run.record.id, run.record.agent),
+                         "nothing was reverted");
     refresh_open_run(call.workspace(), run);
     decide_revert(call, run, paths);
     return 0;

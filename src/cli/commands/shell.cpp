@@ -13,16 +13,17 @@ int shell(Invocation& call)
     if (words.empty() || !parse_number(words.front()))
         return start_run(call, "shell", words);
     const auto setup = call.chosen_run(Invocation::Wanted::live).setup();
+    const auto engine = Engine::find(setup.engine);
     Strings arguments{"exec",
                       "--interactive",
                       input_for_our_streams() == ContainerSpec::Input::terminal ? "--tty" : "--tty=false",
-                      "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^",
+                      engine.detach_keys_option(),
                       setup.container,
                       init_path,
                       "join",
                       "bash"};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
-    return run_attached(Engine::find(setup.engine).command(arguments));
+    return run_attached(engine.command(arguments));
 }
 
 } // namespace

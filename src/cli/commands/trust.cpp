@@ -24,8 +24,7 @@ int trust(Invocation& call)
     if (!config->dockerfile.empty())
         page.line("Its Dockerfile, which is built with the host's network:", Colour::bold).block(config->dockerfile);
     call.terminal.print(page);
-    if (!call.arguments.has("--yes") && !call.terminal.confirms("Trust exactly this content?"))
-        throw Error("it is not trusted", Terminal::is_interactive() ? "" : "there is no terminal to ask on; add --yes");
+    call.require_consent("Trust exactly this content?", "it is not trusted");
     config->trust();
     call.terminal.say("Trusted, until the file changes.");
     return 0;

@@ -1,6 +1,7 @@
 #include "git_sandbox/container/volumes.hpp"
 
 #include "commands.hpp"
+#include "git_sandbox/base/collections.hpp"
 
 #include <fmt/format.h>
 
@@ -22,15 +23,14 @@ int volumes(Invocation& call)
     }
     if (!call.workspace().runs.live().empty())
         throw Error("a run is live, and uses these volumes", "end it first, with `git sandbox stop`");
-    if (!names.empty() && !call.arguments.has("--yes") &&
-        !call.terminal.confirms(
-            fmt::format("Remove {}, with what is installed or saved in them?", counted(names.size(), "volume"))))
-        throw Error("nothing was removed",
-                    Terminal::is_interactive() ? "" : "there is no terminal to ask on; add --yes");
-    auto removal = engine.command({"volume", "rm"});
-    removal.arguments.insert(removal.arguments.end(), names.begin(), names.end());
-    if (!names.empty())
+    if (!names.empty()) {
+        call.require_consent(
+            fmt::format("Remove {}, with what is installed or saved in them?", counted(names.size(), "volume")),
+            "nothing was removed");
+        auto removal = engine.command({"volume", "rm"});
+        append(removal.arguments, names);
         output_of(removal);
+    }
     call.terminal.say("Removed " + counted(names.size(), "volume") + ".");
     return 0;
 }

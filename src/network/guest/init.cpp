@@ -69,14 +69,16 @@ public:
 
     int run()
     {
-        link_.send_message("hello" + observed_limits());
+        link_.send_message("hello pid=" + std::to_string(::getpid()) + observed_limits());
         while (!status_) {
             if (!link_.step(200))
                 return refused;
             if (stop_by_ && std::chrono::steady_clock::now() > *stop_by_)
                 status_ = 128 + SIGKILL;
         }
-        ::kill(-1, SIGKILL);
+        // Anywhere but in a PID namespace of our own, this would reach the host's processes.
+        if (::getpid() == 1)
+            ::kill(-1, SIGKILL);
         link_.send_message("bye status=" + std::to_string(*status_) + observed_usage());
         for (int tries = 0; tries < 50 && link_.has_unsent() && link_.step(20); ++tries) {
         }
