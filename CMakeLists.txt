@@ -26,6 +26,8 @@ endif()
 if(GIT_SANDBOX_SANITIZE)
     add_compile_options(-fsanitize=${GIT_SANDBOX_SANITIZE} -fno-sanitize-recover=all -g1)
     add_link_options(-fsanitize=${GIT_SANDBOX_SANITIZE})
+    # As two shared libraries, only one of them would write its reports where the tests look.
+    add_link_options("$<$<CXX_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 
 find_package(PkgConfig REQUIRED)

@@ -26,6 +26,18 @@ def engines():
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_sanitizer_report():
+    setups.SANITIZER_REPORTS.mkdir(parents=True, exist_ok=True)
+    setups.SANITIZER_REPORTS.chmod(0o777)
+    yield
+    reports = ""
+    for report in setups.SANITIZER_REPORTS.iterdir():
+        reports += report.read_text(errors="replace")
+        report.unlink()
+    assert not reports, reports
+
+
 def repo_with_engine(name):
     with Repo(setups.with_image(name)) as repo:
         yield repo.commit({"README.md": "one\ntwo\nthree\nfour\nfive\nsix\nseven\neight\nnine\nten\n"})

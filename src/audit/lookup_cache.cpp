@@ -3,6 +3,7 @@
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/units.hpp"
 
 namespace git_sandbox {
 

@@ -1,5 +1,6 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "readers/readers.hpp"
 
 #include <nlohmann/json.hpp>

@@ -4,6 +4,7 @@
 #include "git_sandbox/base/curl.hpp"
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "lookup_cache.hpp"
 

@@ -1,6 +1,7 @@
 #include "git_sandbox/base/process.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/units.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

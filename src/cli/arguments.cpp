@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/spelling.hpp"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,7 +1,7 @@
 #include "command.hpp"
 
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/workflow/finish.hpp"
+#include "git_sandbox/workflow/recover.hpp"
 
 #include <fmt/format.h>
 

@@ -17,6 +17,7 @@ Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
         agent_side_ = open_file(::ptsname(our_side_.get()), O_RDWR | O_NOCTTY);
         ::ioctl(agent_side_.get(), TIOCSWINSZ, &size);
     }
+    call.terminal.prepare_to_fork();
     const auto child = ::fork();
     if (child < 0)
         throw_errno("start", "a background process");

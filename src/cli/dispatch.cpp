@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/spelling.hpp"
 #include "git_sandbox/workflow/run_log.hpp"
 
 #include <fmt/format.h>

@@ -1,5 +1,7 @@
 #include "review_text.hpp"
 
+#include "git_sandbox/base/units.hpp"
+
 #include <fmt/format.h>
 
 #include <span>

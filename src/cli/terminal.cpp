@@ -1,113 +1,26 @@
 #include "terminal.hpp"
 
-#include "git_sandbox/base/encoding.hpp"
-#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/json.hpp"
 #include "git_sandbox/workflow/run_log.hpp"
 
-#include <sys/ioctl.h>
 #include <termios.h>
 
 #include <array>
 
 namespace git_sandbox {
 
-namespace {
-
-/// A closed terminal must not keep a run from being finished.
-void write_quietly(int fd, std::string_view text)
-{
-    try {
-        write_all(fd, text);
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch)
-    }
-}
-
-bool is_capable_terminal(int fd)
-{
-    return ::isatty(fd) == 1 && environment("TERM") != "dumb";
-}
-
-} // namespace
-
-Page::Page(int fd) : fd_(fd), has_colour_(is_capable_terminal(fd) && environment("NO_COLOR").empty()) {}
-
-Page& Page::add(std::string_view text, Colour colour)
-{
-    text_ += has_colour_ && colour != Colour::none
-                 ? fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(colour), printable(text))
-                 : printable(text);
-    return *this;
-}
-
-Page& Page::line(std::string_view text, Colour colour)
-{
-    add(text, colour).text_ += '\n';
-    return *this;
-}
-
-Page& Page::block(std::string_view text)
-{
-    text_ += printable(text, Layout::keep_lines);
-    return *this;
-}
-
-Terminal::~Terminal()
-{
-    {
-        const std::scoped_lock lock(mutex_);
-        clear_progress();
-        is_closing_ = true;
-    }
-    changed_.notify_all();
-    if (progress_.joinable())
-        progress_.join();
-}
-
-void Terminal::clear_progress()
-{
-    if (std::exchange(is_progress_shown_, false))
-        write_quietly(STDERR_FILENO, "\r\x1b[K");
-    step_.clear();
-}
-
-void Terminal::show_progress()
-{
-    std::unique_lock lock(mutex_);
-    while (!changed_.wait_for(lock, std::chrono::milliseconds(200), [&] { return is_closing_; })) {
-        const auto seconds =
-            std::chrono::duration_cast<std::chrono::seconds>(std::chrono::steady_clock::now() - busy_since_).count();
-        if (step_.empty() || seconds < 1)
-            continue;
-        winsize size{};
-        const std::size_t width = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 30 ? size.ws_col : 80;
-        write_quietly(STDERR_FILENO, fmt::format("\r\x1b[K  {:<9} {}", format_duration(seconds),
-                                                 printable(printable(step_).substr(0, width - 24))));
-        is_progress_shown_ = true;
-    }
-}
-
 void Terminal::working_on(std::string_view step)
 {
     if (!step.empty())
         log_line("step", step);
-    const std::scoped_lock lock(mutex_);
-    if (step.empty())
-        return clear_progress();
-    if (step_.empty())
-        busy_since_ = std::chrono::steady_clock::now();
-    step_ = step;
-    if (!progress_.joinable() && !is_quiet && is_capable_terminal(STDERR_FILENO))
-        progress_ = std::thread([this] { show_progress(); });
+    progress_.set_step(is_quiet ? "" : step);
 }
 
 void Terminal::print(const Page& page)
 {
-    const std::scoped_lock lock(mutex_);
-    clear_progress();
-    write_quietly(page.fd(), page.text());
+    progress_.write(page);
 }
 
 void Terminal::print_raw(std::string_view text)

@@ -2,41 +2,15 @@
 
 #include "git_sandbox/base/text.hpp"
 #include "git_sandbox/workflow/user.hpp"
+#include "progress_line.hpp"
 
-#include <condition_variable>
 #include <functional>
-#include <mutex>
-#include <thread>
 
 namespace git_sandbox {
-
-enum class Colour : unsigned char { none = 0, bold = 1, dim = 2, red = 31, green = 32, yellow = 33 };
-
-/// Text for one of our streams. All that is added to it is made safe for a terminal first.
-class Page {
-public:
-    explicit Page(int fd);
-    Page& add(std::string_view text, Colour colour = Colour::none);
-    Page& line(std::string_view text = {}, Colour colour = Colour::none);
-    /// Several lines at once.
-    Page& block(std::string_view text);
-
-    int fd() const { return fd_; }
-
-    const std::string& text() const { return text_; }
-
-private:
-    int fd_;
-    bool has_colour_;
-    std::string text_;
-};
 
 /// Everything that git-sandbox says or asks goes through here. Stdout is for reports, and for the agent.
 class Terminal final : public User {
 public:
-    Terminal() = default;
-    ~Terminal() override;
-
     void tell(std::string_view topic, std::string_view text) override;
     void warn(std::string_view text, std::string_view hint) override;
     void working_on(std::string_view step) override;
@@ -54,6 +28,9 @@ public:
     void say(std::string_view text);
     void fail(std::string_view text, std::string_view hint);
 
+    /// A child of fork has no other threads, and must not inherit a lock that one of them held.
+    void prepare_to_fork() { progress_.stop(); }
+
     static bool is_interactive();
     /// Waits for one of the keys, with no Enter. Ctrl-C, Ctrl-D and a closed terminal give `on_leave`.
     char choose(std::string_view prompt, std::string_view keys, char on_leave);
@@ -63,17 +40,9 @@ public:
     std::function<void(unsigned)> on_run_start;
 
 private:
-    void show_progress();
     void complain(std::string_view label, Colour colour, std::string_view text, std::string_view hint);
-    void clear_progress();
 
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::string step_;
-    std::chrono::steady_clock::time_point busy_since_;
-    bool is_progress_shown_ = false;
-    bool is_closing_ = false;
-    std::thread progress_;
+    ProgressLine progress_;
 };
 
 } // namespace git_sandbox

@@ -1,6 +1,7 @@
 #include "key_rules.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/units.hpp"
 
 #include <map>
 

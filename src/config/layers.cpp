@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/spelling.hpp"
 #include "git_sandbox/base/toml.hpp"
 #include "git_sandbox/config/embedded.hpp"
 #include "key_rules.hpp"

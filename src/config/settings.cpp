@@ -1,5 +1,7 @@
 #include "git_sandbox/config/settings.hpp"
 
+#include "git_sandbox/base/units.hpp"
+
 namespace git_sandbox {
 
 namespace {

@@ -5,6 +5,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/process.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/base/url.hpp"
 
 namespace git_sandbox {

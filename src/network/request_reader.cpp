@@ -1,6 +1,7 @@
 #include "request_reader.hpp"
 
 #include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/network/sockets.hpp"
 
 #include <fmt/format.h>

@@ -6,6 +6,12 @@
 
 namespace git_sandbox {
 
+/// A name inside a folder. Asking about it also catches a folder that ignores all of its own contents, as a venv does.
+inline std::string probe_in(const std::string& folder)
+{
+    return folder + "/git-sandbox-probe";
+}
+
 /// Asks git which paths are ignored. Each is put to the innermost repository that holds it, and to those around that.
 class IgnoreRules {
 public:

@@ -1,5 +1,6 @@
 #include "git_sandbox/repo/object_database.hpp"
 
+#include "git_sandbox/base/units.hpp"
 #include "libgit2.hpp"
 
 #include <fmt/format.h>

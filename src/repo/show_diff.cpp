@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/repo/text_diff.hpp"
 
 #include <fmt/format.h>

@@ -6,7 +6,6 @@
 #include "ignore_rules.hpp"
 
 #include <future>
-#include <set>
 
 namespace git_sandbox {
 
@@ -14,12 +13,6 @@ namespace {
 
 using Kind = Entry::Kind;
 using Standing = Entry::Standing;
-
-/// A name inside a folder. Asking about it also catches a folder that ignores all of its own contents, as a venv does.
-std::string probe_in(const std::string& folder)
-{
-    return folder + "/git-sandbox-probe";
-}
 
 template <typename Item>
 bool any_below(const std::vector<Item>& sorted, const std::string& folder)
@@ -303,56 +296,6 @@ void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache)
         entry.storage = old->storage;
         entry.flags |= old->flags & Entry::scanned_clean;
     }
-}
-
-Strings modified_paths(const Git& git, const Snapshot& surveyed)
-{
-    // The survey has just seen every file. Where all are as the index has them, git need not look at them again.
-    PathCursor listed(surveyed.entries);
-    const auto is_untouched = [&](const IndexEntry& staged) {
-        const auto* entry = listed.find(staged.path);
-        return entry != nullptr && staged.mode != gitlink_mode && staged.describes(entry->identity);
-    };
-    const auto& top = surveyed.repositories.front();
-    if (std::ranges::all_of(top.index, is_untouched))
-        return strings_from_nul(git.run({"diff-index", "--cached", "--name-only", "-z", tree_of(top.head)}));
-
-    const auto status =
-        git.run({"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules=dirty"});
-    Strings paths;
-    for (const auto line : split_nul(status))
-        paths.emplace_back(line.substr(3));
-    return paths;
-}
-
-Strings expected_dependency_folders(const Repository& repository, const Snapshot& surveyed,
-                                    const Settings::Snapshot& settings)
-{
-    // Each costs a volume, so a repository that holds hundreds of sample projects gets only the shallowest.
-    constexpr std::size_t most = 24;
-    std::map<std::string_view, std::string_view> folder_for;
-    for (const auto& pair : settings.expected_folders)
-        folder_for.insert(cut(pair, "="));
-    std::set<std::pair<std::ptrdiff_t, std::string>> by_depth;
-    for (const auto& entry : surveyed.entries) {
-        const auto marker = folder_for.find(file_name(entry.path));
-        if (marker == folder_for.end() || entry.is_ignored() || entry.has(Entry::nested) || settings.share_dependencies)
-            continue;
-        auto folder = join_path(parent_folder(entry.path), marker->second);
-        if (surveyed.find(folder) == nullptr)
-            by_depth.emplace(std::ranges::count(folder, '/'), folder);
-    }
-    Strings probes;
-    for (const auto& candidate : by_depth)
-        probes.push_back(probe_in(candidate.second));
-    IgnoreRules rules(repository, repository.root());
-    rules.add_repository("", repository.git());
-    const auto ignored = rules.ignored(probes);
-    Strings folders;
-    for (std::size_t i = 0; i < probes.size() && folders.size() < most; ++i)
-        if (ignored[i])
-            folders.emplace_back(parent_folder(probes[i]));
-    return folders;
 }
 
 } // namespace git_sandbox

@@ -5,6 +5,7 @@
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "git_sandbox/workflow/run_log.hpp"
 

@@ -2,9 +2,10 @@
 
 #include "git_sandbox/audit/package.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/config/mirrors.hpp"
 #include "git_sandbox/repo/blobs.hpp"
 #include "git_sandbox/workflow/capture.hpp"
-#include "git_sandbox/workflow/sandbox.hpp"
 
 namespace git_sandbox {
 
@@ -39,6 +40,18 @@ TreeReader reader_of(const Repository& repository, const std::vector<IndexEntry>
         require_readable_size(size.value_or(0));
         return size ? repository.objects().read(file->id) : read_blob(repository.git(), file->id);
     };
+}
+
+/// The audit's settings, with the registries that the host's npm and pip use where none is set.
+Settings::Audit audit_settings(const Settings& settings)
+{
+    auto audit = settings.audit;
+    const auto mirrors = Mirrors::of_host();
+    if (audit.registries["npm"].empty())
+        audit.registries["npm"] = mirrors.npm;
+    if (audit.registries["pypi"].empty())
+        audit.registries["pypi"] = mirrors.pip.empty() ? "https://pypi.org/simple" : mirrors.pip;
+    return audit;
 }
 
 AuditReport run_audit(Workspace& workspace, const AuditInput& input)

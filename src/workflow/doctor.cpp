@@ -4,6 +4,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/container/login.hpp"
 #include "git_sandbox/workflow/launch.hpp"

@@ -1,5 +1,7 @@
 #include "git_sandbox/workflow/gc.hpp"
 
+#include "git_sandbox/base/units.hpp"
+
 #include <set>
 
 namespace git_sandbox {

@@ -1,6 +1,7 @@
 #include "limit_checks.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/workflow/launch.hpp"
 
 #include <fmt/format.h>

@@ -4,11 +4,12 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/repo/modified_paths.hpp"
 #include "git_sandbox/repo/store_contents.hpp"
-#include "git_sandbox/repo/survey.hpp"
 #include "git_sandbox/workflow/agent_login.hpp"
 #include "git_sandbox/workflow/finish.hpp"
 #include "git_sandbox/workflow/run_log.hpp"
+#include "git_sandbox/workflow/tree_checks.hpp"
 #include "git_sandbox/workflow/tree_view.hpp"
 #include "stop_conditions.hpp"
 

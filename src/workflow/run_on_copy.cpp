@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/repo/commit_tree.hpp"
 #include "git_sandbox/repo/git_exits.hpp"
 #include "git_sandbox/workflow/tree_view.hpp"

@@ -4,6 +4,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/container/image_build.hpp"
 
 #include <cmath>
@@ -114,17 +115,6 @@ std::string Sandbox::describe() const
                     Strings{"filtered", "bridge", "none"}.at(static_cast<std::size_t>(settings.network.mode)));
     std::erase(parts, "");
     return join(parts, " · ");
-}
-
-Settings::Audit audit_settings(const Settings& settings)
-{
-    auto audit = settings.audit;
-    const auto mirrors = Mirrors::of_host();
-    if (audit.registries["npm"].empty())
-        audit.registries["npm"] = mirrors.npm;
-    if (audit.registries["pypi"].empty())
-        audit.registries["pypi"] = mirrors.pip.empty() ? "https://pypi.org/simple" : mirrors.pip;
-    return audit;
 }
 
 } // namespace git_sandbox

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/parallel.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/repo/object_database.hpp"
 
 namespace git_sandbox {

@@ -1,5 +1,7 @@
 #include "stop_conditions.hpp"
 
+#include "git_sandbox/base/units.hpp"
+
 #include <fmt/format.h>
 
 namespace git_sandbox {

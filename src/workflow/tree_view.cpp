@@ -5,9 +5,9 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/container/host_paths.hpp"
 #include "git_sandbox/container/volumes.hpp"
+#include "git_sandbox/repo/expected_folders.hpp"
 #include "git_sandbox/repo/git_exits.hpp"
 #include "git_sandbox/repo/private_git_dir.hpp"
-#include "git_sandbox/repo/survey.hpp"
 #include "git_sandbox/repo/tree_writer.hpp"
 
 namespace git_sandbox {

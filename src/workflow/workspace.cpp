@@ -4,6 +4,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/toml.hpp"
+#include "git_sandbox/base/units.hpp"
 
 #include <thread>
 

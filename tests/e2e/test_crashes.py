@@ -14,7 +14,7 @@ WORK = "echo agent >> README.md; mkdir -p new; touch new/file; rm -r old; echo x
 def killed_at(repo, call, count, *arguments):
     """Runs the program until it is about to make this system call for the nth time. False where it got to its end."""
     tracer = ["strace", "-o", "/dev/null", "-e", f"trace={call}", "-e", f"inject={call}:signal=KILL:when={count}"]
-    result = repo.execute([*tracer, "git-sandbox", *arguments], status=None, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    result = repo.execute([*tracer, "git-sandbox", *arguments], status=None, env={"LSAN_OPTIONS": "detect_leaks=0"})
     assert result.returncode in (0, -signal.SIGKILL), result.stderr
     return result.returncode != 0
 

@@ -42,3 +42,12 @@ def test_links_and_named_tests_exist():
     for page in PAGES:
         assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()) if not (page.parent / link).exists()] == []
         assert [name for name in re.findall(r"`(test_\w+)`", page.read_text()) if f"def {name}(" not in tests] == []
+
+
+def test_includes_point_down_as_the_architecture_page_draws_them():
+    drawing = next(line for line in (CHECKOUT / "docs/architecture.md").read_text().splitlines() if "─▶" in line)
+    depth = {module.strip(): level for level, layer in enumerate(drawing.split("─▶")) for module in layer.split(",")}
+    for module in depth:
+        files = [*CHECKOUT.glob(f"src/{module}/**/*.?pp"), *CHECKOUT.glob(f"include/git_sandbox/{module}/*.hpp")]
+        included = {(file.name, other) for file in files for other in re.findall(r'#include "git_sandbox/(\w+)/', file.read_text())}
+        assert included and not {(name, other) for name, other in included if other != module and depth[other] <= depth[module]}

@@ -21,7 +21,10 @@ STATE = Path(os.environ.get("GIT_SANDBOX_TEST_STATE", "/var/tmp/git-sandbox-test
 NAMES = ["docker-user", "docker-root", "podman-user", "podman-root"] if IS_ROOT else ["own"]
 MAIN = NAMES[0]
 NAMESPACE = "git-sandbox-tests"
-KEPT_VARIABLES = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"]
+KEPT_VARIABLES = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]
+# A sanitizer's report must fail the test even where the test expects the command to fail.
+SANITIZER_REPORTS = STATE / "sanitizer-reports"
+SANITIZER_OPTIONS = {f"{name}_OPTIONS": f"log_path={SANITIZER_REPORTS}/report" for name in ["ASAN", "UBSAN", "TSAN"]}
 
 cleanup = contextlib.ExitStack()
 
@@ -113,7 +116,7 @@ class Setup:
         self.name = name
         self.user = ordinary_user() if name.endswith("-user") else pwd.getpwuid(os.getuid())
         self.folder = STATE / name
-        self.environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ}
+        self.environment = {key: os.environ[key] for key in KEPT_VARIABLES if key in os.environ} | SANITIZER_OPTIONS
         self.environment |= {"PATH": f"{program_folder()}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", "LANG": "C.UTF-8", "XDG_CACHE_HOME": str(self.folder / "cache")}
         self.engine = name.split("-")[0]
         if name == "own":

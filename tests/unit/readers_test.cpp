@@ -63,3 +63,12 @@ TEST_CASE("a manifest past the limits of size or nesting is refused")
     CHECK_THROWS_AS(read("Cargo.toml", "[a" + replace_all(std::string(200'000, 'x'), "x", ".a") + "]"), Error);
     CHECK_THROWS_AS(read("go.sum", std::string(largest_manifest + 1, '\n')), Error);
 }
+
+TEST_CASE("an odd space does not hide a Dockerfile's image")
+{
+    for (const std::string space : {"\u00a0", "\u2003", "\u0085", "\v", "\f"}) {
+        const auto packages = read("Dockerfile", fmt::format("# caf\xe9\n{0}FROM{0}node:22{0}\n", space)).packages;
+        REQUIRE(packages.size() == 1);
+        CHECK(packages[0].name + " " + packages[0].version == "node 22");
+    }
+}

@@ -1,6 +1,7 @@
 #include "git_sandbox/audit/versions.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "git_sandbox/repo/text_diff.hpp"
 #include "git_sandbox/repo/tree_path.hpp"

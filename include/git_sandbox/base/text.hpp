@@ -34,17 +34,4 @@ std::string counted(std::size_t count, std::string_view noun);
 /// Quotes a word for a POSIX shell, for commands that are shown to the user.
 std::string shell_quote(std::string_view word);
 
-/// Edits that turn one text into the other. Swapping two neighbours is one edit.
-std::size_t edit_distance(std::string_view left, std::string_view right);
-/// "did you mean `x`?", or nothing where no candidate is near.
-std::string suggestion(std::string_view word, const Strings& candidates);
-
-/// "512m", "4 GiB". Units are powers of 1024, as the engines read them.
-std::optional<std::uint64_t> parse_size(std::string_view text);
-/// "90s", "30m", "2h", or plain seconds.
-std::optional<std::chrono::seconds> parse_duration(std::string_view text);
-std::string format_size(std::uint64_t bytes);
-std::string format_duration(std::int64_t seconds);
-std::int64_t unix_time();
-
 } // namespace git_sandbox

@@ -24,11 +24,4 @@ Snapshot survey(const Repository& repository, const SurveyOptions& options);
 /// Copies ids and scan results, from any earlier snapshot of the same tree, to the files that are provably unchanged.
 void reuse_unchanged(Snapshot& surveyed, const Snapshot& cache);
 
-/// Tracked paths that differ from HEAD, as `git status` has them.
-Strings modified_paths(const Git& git, const Snapshot& surveyed);
-
-/// Dependency folders that do not exist yet, and that git would ignore.
-Strings expected_dependency_folders(const Repository& repository, const Snapshot& surveyed,
-                                    const Settings::Snapshot& settings);
-
 } // namespace git_sandbox

@@ -8,7 +8,4 @@ namespace git_sandbox {
 /// Returns the state to end the run in. After a crash at any point it can be run again.
 RunState record_result(Workspace& workspace, Run& run, RunEvents events);
 
-/// Finishes the runs whose process is gone, and tells the user of each.
-void recover_abandoned_runs(Workspace& workspace);
-
 } // namespace git_sandbox

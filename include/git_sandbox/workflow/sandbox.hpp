@@ -25,7 +25,4 @@ struct Sandbox {
     std::string describe() const;
 };
 
-/// The audit's settings, with the registries that the host's npm and pip use where none is set.
-Settings::Audit audit_settings(const Settings& settings);
-
 } // namespace git_sandbox

@@ -2,7 +2,7 @@
 
 #include "git_sandbox/config/load.hpp"
 #include "git_sandbox/config/settings.hpp"
-#include "git_sandbox/workflow/run.hpp"
+#include "git_sandbox/workflow/run_store.hpp"
 #include "git_sandbox/workflow/user.hpp"
 
 namespace git_sandbox {

@@ -23,6 +23,20 @@ std::string expand(std::string_view text, const Arguments& arguments)
     return expanded;
 }
 
+/// Docker passes over any Unicode space around an instruction, so an odd one must not hide it from us.
+std::string with_plain_spaces(std::string_view text)
+{
+    static const Pattern odd_space(R"([^\PZ ]|[\v\f\x{85}])");
+    std::string plain;
+    std::size_t copied = 0;
+    for (const auto& match : odd_space.find_all(text)) {
+        const auto at = static_cast<std::size_t>(match[0].data() - text.data());
+        plain.append(text.substr(copied, at - copied)).append(" ");
+        copied = at + match[0].size();
+    }
+    return plain.append(text.substr(copied));
+}
+
 void add_image(const std::string& reference, Manifest& manifest)
 {
     const auto [tagged, digest] = cut(reference, "@");
@@ -45,8 +59,9 @@ void add_image(const std::string& reference, Manifest& manifest)
 
 Manifest read_dockerfile(const ManifestFile& file)
 {
+    const auto text = with_plain_spaces(file.text);
     std::string joined;
-    for (const auto raw : lines(file.text))
+    for (const auto raw : lines(text))
         if (const auto line = trim(raw); !line.starts_with('#') && !line.empty())
             joined.append(line.ends_with('\\') ? raw.substr(0, raw.rfind('\\')) : raw)
                 .append(line.ends_with('\\') ? "" : "\n");

@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "git_sandbox/base/spelling.hpp"
 
 #include <fmt/format.h>
 

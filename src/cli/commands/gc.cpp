@@ -1,6 +1,7 @@
 #include "git_sandbox/workflow/gc.hpp"
 
 #include "commands.hpp"
+#include "git_sandbox/base/units.hpp"
 
 #include <fmt/format.h>
 

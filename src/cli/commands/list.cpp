@@ -1,6 +1,7 @@
 #include "../reports.hpp"
 #include "../review_text.hpp"
 #include "commands.hpp"
+#include "git_sandbox/base/units.hpp"
 
 #include <fmt/format.h>
 
