@@ -6,11 +6,14 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 
+#include <atomic>
 #include <set>
 
 namespace git_sandbox {
 
 namespace {
+
+std::atomic<std::uint64_t> indexes_made = 0;
 
 /// The base64 characters that depend on the word alone, for each of its three alignments.
 Strings base64_forms(const std::string& word)
@@ -39,7 +42,7 @@ void keep_compiled(const hs_database_t* database, const fs::path& file)
 
 } // namespace
 
-KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
+KeywordIndex::KeywordIndex(const std::vector<Rule>& rules) : serial_number_(++indexes_made)
 {
     std::set<std::string> encoded;
     for (const auto& rule : rules) {
@@ -87,13 +90,24 @@ KeywordIndex::KeywordIndex(const std::vector<Rule>& rules)
     keep_compiled(database, file);
 }
 
-void KeywordIndex::search(std::string_view text, const std::function<void(const Hit&)>& take) const
+hs_scratch_t* KeywordIndex::scratch_of_this_thread() const
 {
     thread_local Handle<hs_scratch_t, hs_free_scratch> scratch;
-    auto* sized = scratch.release();
-    const auto allocated = hs_alloc_scratch(database_.get(), &sized);
-    scratch.reset(sized);
+    thread_local std::uint64_t sized_for = 0;
+    // Sizing checksums the whole database, which takes longer than a scan of most files.
+    if (sized_for != serial_number_) {
+        auto* sized = scratch.release();
+        const auto result = hs_alloc_scratch(database_.get(), &sized);
+        scratch.reset(sized);
+        if (result != HS_SUCCESS)
+            throw Error("Vectorscan cannot scan on this machine");
+        sized_for = serial_number_;
+    }
+    return scratch.get();
+}
 
+void KeywordIndex::search(std::string_view text, const std::function<void(const Hit&)>& take) const
+{
     auto report = [&](unsigned id, std::size_t end) {
         take({keywords_[id].rule, end - keywords_[id].text.size(), end});
     };
@@ -102,9 +116,8 @@ void KeywordIndex::search(std::string_view text, const std::function<void(const 
         (*static_cast<decltype(report)*>(context))(id, end);
         return 0;
     };
-    if (allocated != HS_SUCCESS ||
-        (!text.empty() && hs_scan(database_.get(), text.data(), static_cast<unsigned>(text.size()), 0, sized, on_match,
-                                  &report) != HS_SUCCESS))
+    if (!text.empty() && hs_scan(database_.get(), text.data(), static_cast<unsigned>(text.size()), 0,
+                                 scratch_of_this_thread(), on_match, &report) != HS_SUCCESS)
         throw Error("Vectorscan cannot scan on this machine");
 }
 

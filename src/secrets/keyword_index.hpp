@@ -27,6 +27,9 @@ private:
         std::string text;
     };
 
+    hs_scratch_t* scratch_of_this_thread() const;
+
+    std::uint64_t serial_number_;
     std::vector<Keyword> keywords_;
     Handle<hs_database_t, hs_free_database> database_;
 };

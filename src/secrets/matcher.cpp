@@ -24,6 +24,15 @@ struct Match {
     bool is_guess;
 };
 
+/// By `find`, which is several times faster than std::count.
+unsigned count_line_breaks(std::string_view text)
+{
+    unsigned count = 0;
+    for (auto at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+        ++count;
+    return count;
+}
+
 std::string_view line_before(std::string_view text, std::size_t at)
 {
     const auto near = text.substr(at - std::min(at, line_reach), std::min(at, line_reach));
@@ -80,7 +89,7 @@ public:
         drop_overlaps(matches);
         std::size_t counted = 0;
         const auto count_lines_until = [&](std::size_t end) {
-            line_ += static_cast<unsigned>(std::ranges::count(text.substr(counted, end - counted), '\n'));
+            line_ += count_line_breaks(text.substr(counted, end - counted));
             counted = end;
         };
         for (auto& match : matches) {
@@ -90,8 +99,7 @@ public:
                 continue;
             count_lines_until(std::min(at, settled));
             findings_.push_back(
-                describe(match, text, at,
-                         line_ + static_cast<unsigned>(std::ranges::count(text.substr(counted, at - counted), '\n'))));
+                describe(match, text, at, line_ + count_line_breaks(text.substr(counted, at - counted))));
         }
         if (!is_last)
             count_lines_until(settled);
@@ -120,7 +128,7 @@ private:
                 .offset = offset_ + at,
                 .length = match.place.size(),
                 .line = line,
-                .end_line = line + static_cast<unsigned>(std::ranges::count(match.place, '\n')),
+                .end_line = line + count_line_breaks(match.place),
                 .column = static_cast<unsigned>(before.size()) + 1,
                 .secret = std::move(match.secret),
                 .match = std::move(match.whole),
