@@ -98,6 +98,7 @@ AuditReport audit_changes(Workspace& workspace, const Snapshot& before, const Sn
 
 AuditReport audit_revisions(Workspace& workspace, const std::string& from, const std::string& to)
 {
+    workspace.user.working_on("comparing the commits");
     const auto& git = workspace.repository.git();
     const auto tree_named = [&](const std::string& revision) {
         const auto id = git.resolve(revision + "^{tree}");

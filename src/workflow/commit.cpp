@@ -177,6 +177,7 @@ Committed commit_run(Workspace& workspace, Run& run, const CommitOptions& option
     require_accepted_secrets(workspace, run, placement);
     Committed result{.commit = placement.parents.front(),
                      .kept_commits = placement.keeps_commits ? events.top_history()->commits.size() : 0};
+    workspace.user.working_on("preparing the commit");
     const auto changes = committable_changes(workspace, run, result.left_out);
     const auto [tree, inseparable] = tree_to_commit(workspace, run, placement, changes);
     if (!inseparable.empty() && !options.include_mine) {
@@ -192,6 +193,8 @@ Committed commit_run(Workspace& workspace, Run& run, const CommitOptions& option
 
     const auto parent = placement.parents.front();
     result.files = git.paths_between(placement.parents.size() > 1 ? parent : placement.base, tree).size();
+    // An editor, a hook or a signing program may want the terminal from here on.
+    workspace.user.working_on("");
     const bool needs_commit = placement.parents.size() > 1 || !git.paths_between(parent, tree).empty();
     if (needs_commit) {
         const auto message = run_commit_hooks(

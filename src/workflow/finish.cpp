@@ -84,6 +84,7 @@ RunState record_result(Workspace& workspace, Run& run, RunEvents events)
         auto capture = reclaim_tree(workspace, run, tree, events);
         if (set_aside_exits(workspace, run, tree, capture->listing, events))
             capture = std::make_unique<Capture>(workspace, tree, &run.before());
+        workspace.user.working_on("importing the agent's commits");
         import_histories(workspace, run, setup, events);
         note_mask_edits(run, setup, events);
         run.save(events);

@@ -37,6 +37,7 @@ std::set<ObjectId> contents_in_use(const Workspace& workspace)
 Pruned prune_runs(Workspace& workspace, bool dry_run)
 {
     const auto& limits = workspace.settings().gc;
+    workspace.user.working_on("pruning runs");
     const auto no_new_runs = workspace.runs.hold_new_runs();
     Pruned pruned;
     unsigned kept = 0;

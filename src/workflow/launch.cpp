@@ -275,6 +275,8 @@ private:
         if (sandbox_.engine.sees_our_files) {
             wait_until_container_is_removed();
         } else {
+            if (has_started_ && launch_.on_step)
+                launch_.on_step("copying the result back");
             if (has_started_)
                 fetch_mounts(sandbox_.engine, launch_.spec.name, launch_.spec.mounts);
             remove_container();

@@ -40,6 +40,7 @@ void recover(Workspace& workspace, Run& run)
             fmt::format("run it again to finish it; the tree as it was before is in {}", run.ref("before")));
     }
 
+    workspace.user.working_on("finishing an interrupted run");
     RunEvents events{.notes = {"git-sandbox was interrupted, and finished this run afterwards"}};
     try {
         const auto engine = Engine::find(setup.engine);
@@ -78,6 +79,7 @@ void recover_abandoned_runs(Workspace& workspace)
                 fmt::format("run {} was interrupted, and cannot be finished yet: {}", run.record.id, failure.what()),
                 fmt::format("the tree as it was before is in {}; each command tries again", run.ref("before")));
         }
+        workspace.user.working_on("");
     }
 }
 

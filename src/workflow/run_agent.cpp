@@ -202,6 +202,8 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
         throw;
     }
     auto turn = wait_for_turn_with_volumes(workspace);
+    workspace.user.working_on("starting the container");
+    plan.launch.on_step = [&](std::string_view step) { workspace.user.working_on(step); };
     plan.launch.on_start = [&] {
         turn.reset();
         workspace.user.run_starts(run.record.id);
@@ -214,6 +216,8 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
         run.record.exit_code = result.exit_code;
         state =
             record_result(workspace, run, {.notes = result.notes, .network = result.network, .usage = result.usage});
+        // The engine may still be passing the agent's output on, to a pager perhaps.
+        workspace.user.working_on("");
     };
     try {
         run_container(plan.sandbox, plan.launch);

@@ -2,6 +2,8 @@
 
 import time
 
+from terminal import Terminal
+
 
 def test_the_agent_does_not_start_where_the_snapshot_fails_beside_the_engine(each_setup):
     repo = each_setup
@@ -61,3 +63,15 @@ def test_a_damaged_cache_is_only_a_missing_one(plain):
 def test_libcurl_is_loaded_only_for_a_request(repo):
     loads_libcurl = lambda script: "libcurl" in repo.run(script, env={"LD_DEBUG": "files"}).stderr
     assert not loads_libcurl("true") and loads_libcurl("curl -s http://unlisted.test")
+
+
+def test_a_step_that_takes_over_a_second_is_shown_and_then_cleared(repo):
+    engine = repo.host(f"command -v {repo.setup.engine}").strip()
+    repo.write(repo.home / "bin" / repo.setup.engine, f'#!/bin/sh\nwhile [ -e "$HOME/hold" ]; do sleep 0.05; done\nexec {engine} "$@"\n', 0o755)
+    repo.run("true")
+    repo.write(repo.home / "hold", "")
+    with Terminal(repo, "PATH=~/bin:$PATH git sandbox run -- echo ran") as terminal:
+        terminal.expect("starting the container")
+        (repo.home / "hold").unlink()
+        screen = terminal.expect("[ended with 0]").screen()
+    assert "\nran\n" in screen and "starting the container" not in screen

@@ -1,5 +1,6 @@
 """A real terminal, through tmux, for the tests of prompts and interactive agents."""
 
+import itertools
 import shlex
 import subprocess
 
@@ -7,8 +8,11 @@ from setups import wait_until
 
 
 class Terminal:
+    numbers = itertools.count()
+
     def __init__(self, repo, script, env=None):
-        self.socket = repo.top / "tmux"
+        # A socket of its own, since an earlier terminal's server may still be dying.
+        self.socket = repo.top / f"tmux{next(self.numbers)}"
         variables = [f"{key}={value}" for key, value in (repo.environment | {"TERM": "xterm-256color"} | (env or {})).items()]
         command = ["env", "-i", *variables, *repo.setup.as_user(["bash", "-c", f'{script}; echo "[ended with $?]"; sleep 600'])]
         self.tmux("-f", "/dev/null", "-u", "new-session", "-d", "-x", "130", "-y", "50", "-c", repo.path, shlex.join(command))

@@ -37,6 +37,8 @@ struct Launch {
     std::function<void()> while_engine_starts;
     /// The limits have been seen to hold, and the command is about to start.
     std::function<void()> on_start;
+    /// Names a step that can take long.
+    std::function<void(std::string_view)> on_step;
     /// The command has ended, and no process of the container is left. The engine may still be removing it.
     std::function<void(const LaunchResult&)> on_end;
 };

@@ -13,8 +13,11 @@ int image(Invocation& call)
     if (action == "build") {
         Engine::forget(settings.container.engine);
         report = {Sandbox::prepare(settings, nullptr, call.terminal).image};
+    } else if (action == "update") {
+        report = update_agents(settings, call.terminal);
     } else {
-        report = action == "update" ? update_agents(settings, call.terminal) : prune_unused_images(settings);
+        call.terminal.working_on("removing images");
+        report = prune_unused_images(settings);
     }
     call.terminal.print_list(report, call.arguments.format());
     if (action == "prune")

@@ -27,6 +27,7 @@ int volumes(Invocation& call)
         call.require_consent(
             fmt::format("Remove {}, with what is installed or saved in them?", counted(names.size(), "volume")),
             "nothing was removed");
+        call.terminal.working_on("removing volumes");
         auto removal = engine.command({"volume", "rm"});
         append(removal.arguments, names);
         output_of(removal);
