@@ -44,8 +44,7 @@ public:
             signals_.emplace();
         try {
             start_engine();
-            if (launch_.while_engine_starts)
-                launch_.while_engine_starts();
+            do_work_beside_engine();
             while (!engine_->try_wait()) {
                 if (!link_)
                     connect();
@@ -115,6 +114,17 @@ private:
                         launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
     }
 
+    /// A failure is kept until init calls. Before that there may be no container to remove yet, only one on its way.
+    void do_work_beside_engine()
+    {
+        try {
+            if (launch_.while_engine_starts)
+                launch_.while_engine_starts();
+        } catch (const std::exception&) {
+            early_failure_ = std::current_exception();
+        }
+    }
+
     void connect()
     {
         link_ = way_in_.value().try_connect(tick_ms);
@@ -145,7 +155,6 @@ private:
     void take(std::string_view message)
     {
         if (message.starts_with("bye")) {
-
             result_.usage = numbers_in(message);
             status_ = static_cast<int>(result_.usage["status"] % 256);
             result_.usage.erase("status");
@@ -153,6 +162,8 @@ private:
         if (has_started_ || !message.starts_with("hello") || !link_)
             return;
         log_line("container", message);
+        if (early_failure_)
+            std::rethrow_exception(early_failure_);
         require_observed_limits(sandbox_, fields_of(message));
         result_.limits = numbers_in(message);
         is_first_process_ = result_.limits["pid"] == 1;
@@ -306,6 +317,7 @@ private:
     std::optional<Multiplexer> link_;
     Clock::time_point last_check_;
     std::optional<Clock::time_point> kill_at_;
+    std::exception_ptr early_failure_;
     bool has_started_ = false;
     bool is_first_process_ = false;
     /// The command's, once init has said goodbye.

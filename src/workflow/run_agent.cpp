@@ -195,13 +195,14 @@ Run run_agent(Workspace& workspace, const RunRequest& request)
             remove_mount_points(workspace.repository.root(), plan.setup.mount_points, false);
         workspace.runs.erase(run);
     };
+    std::optional<FileLock> turn;
     try {
         set_up(workspace, plan, run);
+        turn = wait_for_turn_with_volumes(workspace);
     } catch (const std::exception&) {
         leave_no_trace();
         throw;
     }
-    auto turn = wait_for_turn_with_volumes(workspace);
     workspace.user.working_on("starting the container");
     plan.launch.on_step = [&](std::string_view step) { workspace.user.working_on(step); };
     plan.launch.on_start = [&] {
