@@ -32,16 +32,22 @@ def timed(repo, command, prepare=None):
     return time.perf_counter() - started
 
 
+def milliseconds(seconds):
+    return f"{seconds * 1000:.{1 if seconds < 0.01 else 0}f} ms"
+
+
 def compare(repo, what, ours, baselines, goal, rounds=15, prepare=None):
     """Medians of rounds in which the two take turns. The baseline is the sum of its commands."""
     pairs = [(timed(repo, ["git-sandbox", *ours], prepare), sum(timed(repo, command, prepare) for command in baselines)) for _ in range(rounds)]
     mine, theirs = (statistics.median(column) for column in zip(*pairs))
-    print(f"| {what} | {mine * 1000:.0f} ms | {theirs * 1000:.0f} ms | {mine / theirs:.3g}× | {goal} |", flush=True)
+    print(f"| {what} | {milliseconds(mine)} | {milliseconds(theirs)} | {mine / theirs:.3g}× | {goal} |", flush=True)
 
 
 def peak_memory(repo, what, *arguments):
     process = subprocess.Popen(["git-sandbox", *arguments], cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    print(f"| peak memory, {what} | {os.wait4(process.pid, 0)[2].ru_maxrss / 1024:.0f} MB | | | 200 MB |", flush=True)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1)
+    print(f"| peak memory, {what} | {usage.ru_maxrss / 1024:.0f} MB | | | 200 MB |", flush=True)
 
 
 def bare_command(repo):
@@ -60,12 +66,17 @@ def bench_tree(repo, name, ten_files):
     change = f"for file in {ten_files}; do date +%N >> $file; done"
     repo.sandbox("scan", "--accept", ".", status=None)
     repo.run("true")
-    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×", 21)
+    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×", 41)
     compare(repo, f"{name}: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
     compare(repo, f"{name}: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
     compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 9, f"git-sandbox snapshot; {change}")
     compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 7, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
-    peak_memory(repo, f"{name}: a run", "run", "--", "true")
+    if name == "Linux":
+        repo.host("rm -rf .git/sandbox/trees")
+        peak_memory(repo, f"{name}: a first run", "run", "--", "sh", "-c", change)
+        peak_memory(repo, f"{name}: a warm run", "run", "--", "sh", "-c", change)
+        peak_memory(repo, f"{name}: a revert", "revert", "--yes")
+        repo.host("git checkout -q .")
     repo.sandbox("volumes", "reset", "--yes")
 
 
@@ -83,7 +94,8 @@ def bench_run(setup, large):
         record = json.loads(repo.read(".git/sandbox/runs/1/run.json"))
         for run in range(2, 1001):
             repo.write(f".git/sandbox/runs/{run}/run.json", json.dumps(record | {"id": run}))
-        compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 21)
+        compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 41)
+        compare(repo, "starting the program, beside starting git", ["--version"], [["git", "--version"]], "", 41)
 
 
 def bench_scan(setup, large, gitleaks):
@@ -123,33 +135,36 @@ def bench_network(setup):
     with Repo(setup) as repo, Server(answer) as server:
         repo.write("client.py", client.read_text())
         direct = json.loads(subprocess.check_output([sys.executable, client, str(server.port), str(server.port)]))
-        ours = json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url).stdout)
         live = repo.start("true")
         bare = size / timed(repo, [setup.engine, "exec", repo.containers()[0], "head", "-c", str(size), "/dev/zero"])
         live.communicate()
-        print(f"| throughput of a tunnel, beside the engine's `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
-        print(f"| a request, beside the same on the host | {ours['request'] * 1000:.2f} ms | {direct['request'] * 1000:.2f} ms | | under 2 ms more |")
-        print(f"| 500 connections at once, and one stalled | {ours['crowd'] * 1000:.0f} ms | {direct['crowd'] * 1000:.0f} ms | | all answered |")
+        # Any named runtime gets the link that VMs and remote engines get.
+        for link, flags in [("socket", []), ("`exec`", ["--runtime", "runc"])]:
+            ours = json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url, *flags).stdout)
+            print(f"| {link} link: a tunnel, beside the engine's `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
+            print(f"| {link} link: a request, beside the same on the host | {milliseconds(ours['request'])} | {milliseconds(direct['request'])} | | under 2 ms more |")
+            print(f"| {link} link: 500 connections at once, and one stalled | {milliseconds(ours['crowd'])} | {milliseconds(direct['crowd'])} | | all answered |")
         repo.sandbox("volumes", "reset", "--yes")
 
 
 def bench_stress(setup):
     with Repo(setup) as repo:
         repo.commit({"a": "a"}).environment["TMPDIR"] = str(repo.make_folder(repo.top / "tmp"))
-        leftovers = lambda: (repo.containers(), repo.host("ls -A ../tmp .git/sandbox/live; find .git -name 'git-sandbox-*' -o -name '.draft*'; pgrep -c 'sandbox|shim|conmon' || true; wc -l < /proc/mounts"))
+        leftovers = lambda: (repo.containers(), repo.host("ls -A ../tmp .git/sandbox/live; find .git -name 'git-sandbox-*' -o -name '.draft*' -o -name 'tmp_*' -o -path '*/runs/*' -type d -name in -o -name git; pgrep -c 'sandbox|shim|conmon' || true; wc -l < /proc/mounts"))
         repo.run("true")
         time.sleep(1)
         before = leftovers()
         for run in range(200):
             repo.run(f"echo {run} > a; exit {run % 2}", "--on-exit", "revert", status=run % 2)
         time.sleep(1)
-        print(f"| 200 runs in a row | {'nothing left behind' if leftovers() == before else leftovers()} | | | |")
+        assert leftovers() == before, (before, leftovers())
+        print(f"| 200 runs in a row on {setup.engine} | nothing left behind | | | |", flush=True)
         repo.sandbox("volumes", "reset", "--yes")
 
 
 def large_repo(setup, source):
     repo = setups.cleanup.enter_context(Repo(setup))
-    shutil.copytree(source, repo.path, symlinks=True, dirs_exist_ok=True, copy_function=shutil.copy)
+    shutil.copytree(source, repo.path, symlinks=True, ignore=shutil.ignore_patterns(".git"), dirs_exist_ok=True, copy_function=shutil.copy)
     # Debian's copy ends by ignoring everything.
     repo.host("sed -i '/^\\/\\*$/d' .gitignore; git -c core.compression=1 -c core.bigFileThreshold=1 add -A; git -c gc.auto=0 commit -qm start", timeout=900)
     return repo
@@ -165,7 +180,7 @@ def main():
         setup = setups.with_image("docker-root" if setups.IS_ROOT else "own")
         large = large_repo(setup, options.linux) if options.linux else None
         parts = {"run": lambda: bench_run(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
-                 "network": lambda: bench_network(setup), "stress": lambda: bench_stress(setup)}
+                 "network": lambda: bench_network(setup), "stress": lambda: [bench_stress(setups.with_image(name)) for name in (["docker-root", "podman-root"] if setups.IS_ROOT else ["own"])]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
         for part in options.parts:
             parts[part]()
