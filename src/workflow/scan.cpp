@@ -4,6 +4,7 @@
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/repo/survey.hpp"
 #include "git_sandbox/repo/walk.hpp"
 #include "git_sandbox/workflow/capture.hpp"
@@ -41,11 +42,11 @@ std::size_t clean_count(const Snapshot& listing)
 
 /// Scans a listing, and saves it in the file, if there is one, where the scan has learnt something.
 ScanResult scan_listing(const Scanner& scanner, const fs::path& tree, Snapshot& listing, const Strings& paths,
-                        const fs::path& cache_file)
+                        const fs::path& cache_file, bool is_cache_stale = false)
 {
     const auto known = std::pair(listing.scan_key, clean_count(listing));
     auto result = scanner.scan_tree(tree, listing, Scanner::Purpose::report, paths);
-    if (!cache_file.empty() && known != std::pair(listing.scan_key, clean_count(listing)))
+    if (!cache_file.empty() && (is_cache_stale || known != std::pair(listing.scan_key, clean_count(listing))))
         listing.save(cache_file);
     return result;
 }
@@ -100,11 +101,15 @@ ScanResult scan_work_tree(Workspace& workspace, const ScanRequest& request)
     }
 
     const auto scanner = make_scanner(workspace);
-    auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths, cache_file);
+    const bool has_newer_index = identity_of(repository.git().index_file).ctime_ns >= identity_of(cache_file).ctime_ns;
+    auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths, cache_file,
+                               has_newer_index);
     for (const auto& path : skipped_by_name)
         append(result.findings, scan_plain_path(workspace.settings(), {}, fs::proximate(path)).findings);
-    if (!request.accept)
+    if (!request.accept) {
+        free_in_background(std::move(listing));
         return result;
+    }
 
     if (paths.empty()) {
         std::erase_if(result.findings, [&](const Finding& finding) {
