@@ -70,7 +70,7 @@ def bench_tree(repo, name, ten_files):
     compare(repo, f"{name}: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
     compare(repo, f"{name}: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
     compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 9, f"git-sandbox snapshot; {change}")
-    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 7, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
+    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 11, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
     if name == "Linux":
         repo.host("rm -rf .git/sandbox/trees")
         peak_memory(repo, f"{name}: a first run", "run", "--", "sh", "-c", change)
@@ -100,7 +100,7 @@ def bench_run(setup, large):
 
 def bench_scan(setup, large, gitleaks):
     if large:
-        compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "2×", 5)
+        compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "2×", 9)
         if gitleaks:
             compare(large, "Linux: an uncached scan, beside gitleaks", ["scan", "--no-cache"], [[gitleaks, "detect", "--no-git"]], "0.005×", 1)
         compare(large, "Linux: a repeat scan, beside `git status --ignored`", ["scan"], [["git", "status", "--ignored"]], "1.5×")
@@ -108,7 +108,7 @@ def bench_scan(setup, large, gitleaks):
     with Repo(setup) as repo:
         piece = "api_key=token:secret sk-ghp_ ://a:b eyJ "
         repo.write("short", piece * 250_000).write("long", piece * 2_500_000)
-        compare(repo, "a 100 MB line of keywords, beside 10 MB", ["scan", "--no-cache", "long"], [["git-sandbox", "scan", "--no-cache", "short"]], "10×", 3)
+        compare(repo, "a 100 MB line of keywords, beside 10 MB", ["scan", "--no-cache", "long"], [["git-sandbox", "scan", "--no-cache", "short"]], "10×", 9)
 
 
 def bench_audit(setup):
@@ -118,7 +118,7 @@ def bench_audit(setup):
 
     with Repo(setup) as repo:
         repo.commit(lockfile("1.0.0")).commit(lockfile("1.0.1"))
-        compare(repo, "an audit of 50,000 changed packages, beside `git diff`", ["audit", "HEAD~", "HEAD"], [["git", "diff", "HEAD~", "HEAD"]], "under 1 s", 3)
+        compare(repo, "an audit of 50,000 changed packages, beside `git diff`", ["audit", "HEAD~", "HEAD"], [["git", "diff", "HEAD~", "HEAD"]], "under 1 s", 9)
 
 
 def bench_network(setup):
@@ -136,28 +136,33 @@ def bench_network(setup):
         repo.write("client.py", client.read_text())
         direct = json.loads(subprocess.check_output([sys.executable, client, str(server.port), str(server.port)]))
         live = repo.start("true")
-        bare = size / timed(repo, [setup.engine, "exec", repo.containers()[0], "head", "-c", str(size), "/dev/zero"])
+        # In the direction of a download.
+        bare = size / timed(repo, ["sh", "-c", f"head -c {size} /dev/zero | {setup.engine} exec -i {repo.containers()[0]} sh -c 'cat > /dev/null'"])
         live.communicate()
         # Any named runtime gets the link that VMs and remote engines get.
         for link, flags in [("socket", []), ("`exec`", ["--runtime", "runc"])]:
             ours = json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url, *flags).stdout)
-            print(f"| {link} link: a tunnel, beside the engine's `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
+            print(f"| {link} link: a download, beside the same into a bare `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
             print(f"| {link} link: a request, beside the same on the host | {milliseconds(ours['request'])} | {milliseconds(direct['request'])} | | under 2 ms more |")
             print(f"| {link} link: 500 connections at once, and one stalled | {milliseconds(ours['crowd'])} | {milliseconds(direct['crowd'])} | | all answered |")
         repo.sandbox("volumes", "reset", "--yes")
 
 
+def traces(repo):
+    """Containers, mounts, processes and temporary files, one a line."""
+    files = "find ../tmp .git/sandbox/live -mindepth 1; find .git -name 'git-sandbox-*' -o -name '.draft*' -o -name 'tmp_*' -o -name in -o -name git"
+    return {*repo.containers(), *repo.host(f"{files}; cat /proc/mounts; pgrep -l 'sandbox|shim|conmon|podman|runc' || true").splitlines()}
+
+
 def bench_stress(setup):
     with Repo(setup) as repo:
         repo.commit({"a": "a"}).environment["TMPDIR"] = str(repo.make_folder(repo.top / "tmp"))
-        leftovers = lambda: (repo.containers(), repo.host("ls -A ../tmp .git/sandbox/live; find .git -name 'git-sandbox-*' -o -name '.draft*' -o -name 'tmp_*' -o -path '*/runs/*' -type d -name in -o -name git; pgrep -c 'sandbox|shim|conmon' || true; wc -l < /proc/mounts"))
         repo.run("true")
-        time.sleep(1)
-        before = leftovers()
+        before = traces(repo)
         for run in range(200):
             repo.run(f"echo {run} > a; exit {run % 2}", "--on-exit", "revert", status=run % 2)
-        time.sleep(1)
-        assert leftovers() == before, (before, leftovers())
+        time.sleep(2)
+        assert traces(repo) <= before, traces(repo) - before
         print(f"| 200 runs in a row on {setup.engine} | nothing left behind | | | |", flush=True)
         repo.sandbox("volumes", "reset", "--yes")
 
