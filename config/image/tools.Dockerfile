@@ -2,6 +2,7 @@ FROM {parent}
 USER root
 ARG DEBIAN_FRONTEND=noninteractive
 ARG DEBIAN_MIRROR
+ARG NPM_REGISTRY
 COPY certificates.pem /etc/git-sandbox/certificates.pem
 # The package lists stay, so that `sudo apt-get install` works at once.
 RUN echo 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' > /etc/apt/apt.conf.d/50git-sandbox \
@@ -16,3 +17,6 @@ ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git
     CURL_CA_BUNDLE=/etc/git-sandbox/certificates.pem REQUESTS_CA_BUNDLE=/etc/git-sandbox/certificates.pem \
     GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \
     CARGO_HTTP_CAINFO=/etc/git-sandbox/certificates.pem LANG=C.UTF-8
+# Debian's npm 9 opens a tunnel for each request that it makes through a proxy.
+RUN npm install --global --prefix /usr/local --cache /tmp/npm --no-audit --no-fund ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} npm@11 \
+ && rm -r /tmp/npm

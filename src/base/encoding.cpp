@@ -6,6 +6,7 @@
 
 #include <iconv.h>
 #include <openssl/evp.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <array>
@@ -14,36 +15,21 @@ namespace git_sandbox {
 
 std::pair<std::size_t, char32_t> first_code_point(std::string_view text)
 {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80)
-        return {1, lead};
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    if (length < 2 || length > 4 || length > text.size())
-        return {0, 0};
-    char32_t value = lead & (0x7fU >> length);
-    for (const unsigned char byte : text.substr(1, length - 1)) {
-        if ((byte & 0xc0U) != 0x80)
-            return {0, 0};
-        value = value << 6U | (byte & 0x3fU);
-    }
-    constexpr std::array<char32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    const bool valid = value >= smallest.at(length) && value <= 0x10ffff && (value < 0xd800 || value > 0xdfff);
-    return {valid ? length : 0, value};
+    utf8proc_int32_t value = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         static_cast<utf8proc_ssize_t>(text.size()), &value);
+    return length > 0 ? std::pair<std::size_t, char32_t>(length, value) : std::pair<std::size_t, char32_t>(0, 0);
 }
 
 bool is_invisible(char32_t code_point)
 {
-    constexpr std::array<std::pair<char32_t, char32_t>, 9> ranges{{{0x200b, 0x200b},
-                                                                   {0x202a, 0x202e},
-                                                                   {0x2060, 0x2064},
-                                                                   {0x2066, 0x2069},
-                                                                   {0x3164, 0x3164},
-                                                                   {0xfeff, 0xfeff},
-                                                                   {0xffa0, 0xffa0},
-                                                                   {0xe0000, 0xe007f},
-                                                                   {0xe0100, 0xe01ef}}};
-    return std::ranges::any_of(ranges,
-                               [&](auto range) { return code_point >= range.first && code_point <= range.second; });
+    const auto& property = *utf8proc_get_property(static_cast<utf8proc_int32_t>(code_point));
+    // Emoji and many scripts need the joiners, the first variation selectors, the soft hyphen and the direction marks.
+    const bool joins =
+        property.boundclass == UTF8PROC_BOUNDCLASS_EXTEND || property.boundclass == UTF8PROC_BOUNDCLASS_ZWJ;
+    const bool is_everyday =
+        (joins && code_point <= 0xffff) || code_point == 0xad || code_point == 0x200e || code_point == 0x200f;
+    return property.ignorable != 0 && !is_everyday;
 }
 
 bool is_binary(std::string_view content)

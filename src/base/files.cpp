@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/handle.hpp"
-#include "git_sandbox/base/huge_pages.hpp"
 
 #include <dirent.h>
 
@@ -128,7 +127,7 @@ void read_blocks(int fd, const std::function<void(std::string_view)>& take)
 std::string read_all(int fd)
 {
     std::string bytes;
-    reserve_in_huge_pages(bytes, static_cast<std::size_t>(status_of(fd).st_size));
+    bytes.reserve(static_cast<std::size_t>(status_of(fd).st_size));
     read_blocks(fd, [&](std::string_view block) { bytes += block; });
     return bytes;
 }

@@ -1,23 +1,35 @@
 #include "git_sandbox/base/url.hpp"
 
+#include "git_sandbox/base/handle.hpp"
 #include "git_sandbox/base/pattern.hpp"
 
+#include <curl/curl.h>
 #include <fmt/format.h>
 
 namespace git_sandbox {
 
 std::optional<Url> Url::parse(std::string_view text)
 {
-    static const Pattern shape(
-        R"(^([A-Za-z][A-Za-z0-9+.-]*)://(?:[^/?#\\\s]*@)?(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?([/?#]\S*)?$)");
-    const auto parts = shape.find(text);
-    if (parts.empty())
+    // Browsers and npm read a backslash as a slash, and libcurl does not, so they would disagree on the host.
+    const auto [scheme, rest] = cut(text, "://");
+    if (rest.empty() || contains(text, {"\0", 1}) || contains(cut(rest, "/").first, "\\"))
         return std::nullopt;
-    const auto scheme = lowercase(parts[1]);
-    const auto port = parse_number(parts[3]).value_or(scheme == "http" ? 80 : 443);
-    if (port == 0 || port > 65535)
+    const Handle<CURLU, curl_url_cleanup> url(curl_url());
+    if (curl_url_set(url.get(), CURLUPART_URL, std::string(text).c_str(),
+                     CURLU_NON_SUPPORT_SCHEME | CURLU_PATH_AS_IS) != CURLUE_OK)
         return std::nullopt;
-    return Url{scheme, lowercase(trim(parts[2], "[]")), static_cast<std::uint16_t>(port), std::string(parts[4])};
+    const auto part = [&](CURLUPart which) {
+        char* raw = nullptr;
+        curl_url_get(url.get(), which, &raw, 0);
+        const Handle<char, curl_free> owner(raw);
+        return std::string(raw != nullptr ? raw : "");
+    };
+    const auto port = parse_number(part(CURLUPART_PORT)).value_or(lowercase(scheme) == "http" ? 80 : 443);
+    const auto query = part(CURLUPART_QUERY);
+    if (port == 0 || part(CURLUPART_HOST).empty())
+        return std::nullopt;
+    return Url{lowercase(scheme), lowercase(trim(part(CURLUPART_HOST), "[]")), static_cast<std::uint16_t>(port),
+               part(CURLUPART_PATH) + (query.empty() ? "" : "?" + query)};
 }
 
 std::string Url::authority() const

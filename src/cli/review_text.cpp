@@ -80,8 +80,13 @@ void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
             rows.push_back({"network",
                             fmt::format("refused {} ({}): {}", host.host, counted(host.refused, "time"), host.reason),
                             Colour::yellow});
-        if (host.allowed > 0)
-            reached.push_back(fmt::format("{} ({}, {} sent)", host.host, counted(host.allowed, "time"),
+        if (host.failed > 0)
+            rows.push_back(
+                {"network",
+                 fmt::format("failed to reach {} ({}): {}", host.host, counted(host.failed, "time"), host.failure),
+                 Colour::yellow});
+        if (host.allowed > host.failed)
+            reached.push_back(fmt::format("{} ({}, {} sent)", host.host, counted(host.allowed - host.failed, "time"),
                                           format_size(host.bytes_sent)));
     }
     for (const auto& history : events.histories) {

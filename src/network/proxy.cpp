@@ -16,7 +16,8 @@ namespace git_sandbox {
 class Proxy::Connection {
 public:
     Connection(Proxy& proxy, int socket)
-        : proxy_(proxy), socket_(socket), reader_(socket, proxy.held_bytes_), upstream_(socket, proxy.stopping_)
+        : proxy_(proxy), socket_(socket), reader_(socket, proxy.held_bytes_),
+          upstream_(socket, proxy.resolver_, proxy.stopping_)
     {
     }
 
@@ -77,8 +78,14 @@ private:
     {
         if (outcome.was_internal)
             return refuse(place.text(), "it is an internal address", how_to_allow(place));
-        record({.host = place.text(), .allowed = 1, .bytes_sent = outcome.sent, .bytes_received = outcome.received});
-        if (!outcome.failure.empty() && !outcome.reply_began)
+        const bool has_failed = !outcome.failure.empty() && !outcome.reply_began && !proxy_.stopping_;
+        record({.host = place.text(),
+                .allowed = 1,
+                .bytes_sent = outcome.sent,
+                .bytes_received = outcome.received,
+                .failed = has_failed ? 1U : 0U,
+                .failure = has_failed ? outcome.failure : ""});
+        if (has_failed)
             send_refusal(socket_, 502, fmt::format("git-sandbox cannot reach {}: {}", place.text(), outcome.failure));
         return outcome.failure.empty();
     }
@@ -97,8 +104,7 @@ private:
         if (!url || !place || !reach)
             return false;
         // Built anew from what was checked, so that libcurl cannot read another host out of it.
-        const auto target =
-            fmt::format("{}://{}{}{}", url->scheme, place->text(), url->path.starts_with('/') ? "" : "/", url->path);
+        const auto target = fmt::format("{}://{}{}", url->scheme, place->text(), url->path);
         return conclude(*place, upstream_.forward(request, target, *reach, Upstream::On401::pass_on));
     }
 

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 
+#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -130,6 +131,14 @@ std::string receive_some(int socket, int timeout_ms)
     std::array<char, 32768> block;
     const auto count = wait_to_read(socket, timeout_ms) ? ::read(socket, block.data(), block.size()) : 0;
     return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+std::pair<std::string, std::string> numeric_form(const sockaddr* address, socklen_t size)
+{
+    std::array<char, NI_MAXHOST> host{};
+    std::array<char, NI_MAXSERV> port{};
+    ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
+    return {host.data(), port.data()};
 }
 
 } // namespace git_sandbox

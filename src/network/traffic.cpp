@@ -14,7 +14,9 @@ void TrafficLog::add(const HostTraffic& event)
              total.refused + event.refused,
              total.bytes_sent + event.bytes_sent,
              total.bytes_received + event.bytes_received,
-             event.reason.empty() ? total.reason : event.reason};
+             event.reason.empty() ? total.reason : event.reason,
+             total.failed + event.failed,
+             event.failure.empty() ? total.failure : event.failure};
 }
 
 std::vector<HostTraffic> TrafficLog::summary() const

@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <netdb.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -33,28 +32,6 @@ bool is_hop_by_hop(std::string_view name)
     return has(names, lowercase(name));
 }
 
-/// The address and the port.
-std::pair<std::string, std::string> numeric_form(const sockaddr* address, socklen_t size)
-{
-    std::array<char, NI_MAXHOST> host{};
-    std::array<char, NI_MAXSERV> port{};
-    ::getnameinfo(address, size, host.data(), host.size(), port.data(), port.size(), NI_NUMERICHOST | NI_NUMERICSERV);
-    return {host.data(), port.data()};
-}
-
-Strings addresses_of(const std::string& host)
-{
-    const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-    addrinfo* first = nullptr;
-    if (::getaddrinfo(host.c_str(), nullptr, &wanted, &first) != 0)
-        return {};
-    const Handle<addrinfo, freeaddrinfo> owner(first);
-    Strings addresses;
-    for (const auto* found = first; found != nullptr; found = found->ai_next)
-        addresses.push_back(numeric_form(found->ai_addr, found->ai_addrlen).first);
-    return addresses;
-}
-
 std::string proxy_setting(const std::string& scheme)
 {
     for (const auto* name : scheme == "https" ? std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}
@@ -77,7 +54,8 @@ struct Flow {
 
 } // namespace
 
-Upstream::Upstream(int client, const std::atomic<bool>& stopping) : client_(client), stopping_(stopping)
+Upstream::Upstream(int client, Resolver& resolver, const std::atomic<bool>& stopping)
+    : client_(client), resolver_(resolver), stopping_(stopping)
 {
     // Checked here, at the socket, so that the address checked is the address dialled.
     const curl_opensocket_callback open_socket = [](void* context, curlsocktype,
@@ -118,23 +96,35 @@ Upstream::Upstream(int client, const std::atomic<bool>& stopping) : client_(clie
         .set(CURLOPT_BUFFERSIZE, 65536L);
 }
 
-Upstream::Outcome Upstream::perform(const std::string& url, Reach reach)
+Upstream::Outcome Upstream::perform(const std::string& url, const std::string& proxy_url, Reach reach)
 {
     outcome_ = {};
     reach_ = reach;
-    const auto target = Url::parse(url).value_or(Url{});
-    const bool is_tunnel = target.path.empty();
-    const auto proxy_url = proxy_setting(is_tunnel ? "https" : target.scheme);
     curl_.set(CURLOPT_URL, url.c_str()).set(CURLOPT_PROXY, proxy_url.c_str());
-    if (const auto proxy = Url::parse(proxy_url); proxy && reach == Reach::public_only) {
+    Strings known;
+    const auto resolve = [&](const Url& place) {
+        auto answer = resolver_.resolve(place.host);
+        Strings addresses;
+        for (const auto& address : answer.addresses)
+            addresses.push_back(contains(address, ":") ? "[" + address + "]" : address);
+        if (!addresses.empty() && !contains(place.host, ":"))
+            known.push_back(place.authority() + ":" + join(addresses, ","));
+        return answer;
+    };
+    const auto target = Url::parse(url).value_or(Url{});
+    if (const auto proxy = Url::parse(proxy_url); !proxy) {
+        if (const auto answer = resolve(target); answer.addresses.empty())
+            return {.failure = "its name does not resolve: " + answer.failure};
+    } else if (reach == Reach::public_only) {
         // The user's proxy may well be internal. It dials for us, so the most we can do is to look the name up too.
-        if (std::ranges::any_of(addresses_of(target.host), is_internal_address))
+        if (std::ranges::any_of(resolve(target).addresses, is_internal_address))
             return {.failure = "it is an internal address", .was_internal = true};
         curl_.set(CURLOPT_PROXYPORT, long{proxy->port});
         proxy_addresses_.clear();
-        for (const auto& address : addresses_of(proxy->host))
+        for (const auto& address : resolve(*proxy).addresses)
             proxy_addresses_.push_back(fmt::format("{} {}", address, proxy->port));
     }
+    curl_.set_list(CURLOPT_RESOLVE, known);
     outcome_.failure = curl_.perform();
     if (outcome_.failure.empty())
         outcome_.was_internal = false;
@@ -184,7 +174,7 @@ Upstream::Outcome Upstream::forward(const Request& request, const std::string& u
         std::erase_if(headers, [&](const std::string& header) { return lowercase(header) == lowercase(name) + ":"; });
         size += headers.emplace_back(fmt::format("{}: {}", name, value)).size();
     }
-    curl_.set_headers(headers);
+    curl_.set_list(CURLOPT_HTTPHEADER, headers);
     on_401_ = on_401;
     is_head_request_ = request.method == "HEAD";
     is_chunked_ = false;
@@ -194,7 +184,7 @@ Upstream::Outcome Upstream::forward(const Request& request, const std::string& u
     if (!request.body.empty() || request.method == "POST" || request.method == "PUT")
         curl_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()))
             .set(CURLOPT_POSTFIELDS, request.body.data());
-    auto outcome = perform(url, reach);
+    auto outcome = perform(url, proxy_setting(std::string(cut(url, ":").first)), reach);
     if (outcome.failure.empty() && is_chunked_)
         send_all(client_, "0\r\n\r\n");
     outcome.sent = outcome.reply_began ? size : 0;
@@ -205,7 +195,7 @@ Upstream::Outcome Upstream::connect(const Destination& destination, Reach reach)
 {
     curl_.set(CURLOPT_CONNECT_ONLY, 1L).set(CURLOPT_HTTPPROXYTUNNEL, 1L).set(CURLOPT_FRESH_CONNECT, 1L);
     head_.clear();
-    return perform("http://" + destination.text(), reach);
+    return perform("http://" + destination.text(), proxy_setting("https"), reach);
 }
 
 Upstream::Outcome Upstream::tunnel(std::string first_bytes)
@@ -230,7 +220,7 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         }
         // Through libcurl, since the user's proxy may speak TLS.
         if (std::size_t count = 0; !up.waiting.empty()) {
-            if (const auto result = libcurl().easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
+            if (const auto result = curl_easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
                 result != CURLE_OK && result != CURLE_AGAIN)
                 break;
             up.waiting.erase(0, count);
@@ -238,7 +228,7 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         }
         if (std::size_t count = 0; down.wants_more()) {
             down.has_ended =
-                libcurl().easy_recv(curl_.get(), block.data(), block.size(), &count) != CURLE_AGAIN && count == 0;
+                curl_easy_recv(curl_.get(), block.data(), block.size(), &count) != CURLE_AGAIN && count == 0;
             down.waiting.assign(block.data(), count);
         }
         if (!down.waiting.empty()) {

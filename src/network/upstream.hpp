@@ -2,11 +2,12 @@
 
 #include "git_sandbox/base/curl.hpp"
 #include "git_sandbox/network/policy.hpp"
+#include "git_sandbox/network/resolver.hpp"
 #include "request_reader.hpp"
 
 namespace git_sandbox {
 
-/// The host's side of one connection from the container. libcurl resolves, dials, and honours HTTPS_PROXY and NO_PROXY.
+/// The host's side of one connection from the container. libcurl dials, and honours HTTPS_PROXY and NO_PROXY.
 class Upstream {
 public:
     struct Outcome {
@@ -23,7 +24,7 @@ public:
     enum class Reach : unsigned char { public_only, anywhere };
     enum class On401 : unsigned char { pass_on, hold_back };
 
-    Upstream(int client, const std::atomic<bool>& stopping);
+    Upstream(int client, Resolver& resolver, const std::atomic<bool>& stopping);
 
     /// Sends the request to the URL, and streams the reply to the client as it comes.
     Outcome forward(const Request& request, const std::string& url, Reach reach, On401 on_401);
@@ -32,11 +33,12 @@ public:
     Outcome tunnel(std::string first_bytes);
 
 private:
-    Outcome perform(const std::string& url, Reach reach);
+    Outcome perform(const std::string& url, const std::string& proxy_url, Reach reach);
     bool take_header(std::string_view line);
     bool take_body(std::string_view bytes);
 
     int client_;
+    Resolver& resolver_;
     const std::atomic<bool>& stopping_;
     Curl curl_;
     Outcome outcome_;

@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/huge_pages.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 
 #include <array>
@@ -65,7 +64,7 @@ void read_index(const Git& git, GitState& state)
 {
     const auto written = identity_of(git.index_file).ctime_ns;
     const auto listing = git.run({"ls-files", "--stage", "--debug", "-z"});
-    reserve_in_huge_pages(state.index, listing.size() / 180);
+    state.index.reserve(listing.size() / 180);
     for (FieldReader reader(listing); !reader.at_end();) {
         IndexEntry entry;
         entry.mode = static_cast<std::uint32_t>(reader.labelled("", ' ', 8));

@@ -1,5 +1,4 @@
 #include "git_sandbox/base/binary.hpp"
-#include "git_sandbox/base/huge_pages.hpp"
 #include "git_sandbox/repo/snapshot.hpp"
 
 namespace git_sandbox {
@@ -69,7 +68,7 @@ void put_index(BinaryWriter& out, const std::vector<IndexEntry>& index, const st
 void get_index(BinaryReader& in, std::vector<IndexEntry>& index, const std::vector<Entry>& entries)
 {
     const auto count = in.get_count();
-    reserve_in_huge_pages(index, count);
+    index.reserve(count);
     index.resize(count);
     PathCoder paths;
     for (auto& staged : index) {
@@ -170,7 +169,7 @@ Snapshot Snapshot::load(const fs::path& file)
     in.get(snapshot.clock_ns);
     snapshot.scan_key = in.get_text();
     const auto count = in.get_count();
-    reserve_in_huge_pages(snapshot.entries, count);
+    snapshot.entries.reserve(count);
     snapshot.entries.resize(count);
     PathCoder paths;
     for (auto& entry : snapshot.entries) {

@@ -66,7 +66,6 @@ public:
         reused.get();
         if (options_.base != nullptr)
             judge_by_base(*options_.base);
-        free_in_background(std::move(cache));
         return std::move(result_);
     }
 

@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/huge_pages.hpp"
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/repo/tree_path.hpp"
 
@@ -154,7 +153,7 @@ std::vector<Entry> walk(const fs::path& root, const std::string& folder, const S
     Folder top{&start, folder};
     std::vector<Entry> entries;
     // With room for the survey to add a folder that it opens later. Room that is not used costs no memory.
-    reserve_in_huge_pages(entries, Walker(opened.get(), closed_names).run(top) * 5 / 4);
+    entries.reserve(Walker(opened.get(), closed_names).run(top) * 5 / 4);
     if (start.has(Entry::unreadable))
         throw Error(fmt::format("cannot read {}", (root / folder).string()),
                     "check its permissions; on Linux, git-sandbox needs kernel 5.6 or later");

@@ -85,7 +85,10 @@ private:
     ProxyOptions proxy_options()
     {
         ProxyOptions options{.key_relay = launch_.key_relay, .on_decision = [](const HostTraffic& event) {
-                                 log_line(event.refused > 0 ? "refused" : "allowed", event.host + " " + event.reason);
+                                 log_line(event.refused > 0  ? "refused"
+                                          : event.failed > 0 ? "failed"
+                                                             : "allowed",
+                                          event.host + " " + event.reason + event.failure);
                              }};
         if (sandbox_.settings.network.mode == NetworkMode::filtered)
             options.decide = [this](const Destination& destination) { return policy_.decide(destination); };

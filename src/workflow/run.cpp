@@ -4,12 +4,6 @@
 
 namespace git_sandbox {
 
-Run::~Run()
-{
-    if (!snapshots_.empty())
-        free_in_background(std::move(snapshots_));
-}
-
 std::string Run::ref(std::string_view name) const
 {
     return join_path(fmt::format("refs/sandbox/{}", record.id), name);

@@ -107,7 +107,6 @@ ScanResult scan_work_tree(Workspace& workspace, const ScanRequest& request)
     for (const auto& path : skipped_by_name)
         append(result.findings, scan_plain_path(workspace.settings(), {}, fs::proximate(path)).findings);
     if (!request.accept) {
-        free_in_background(std::move(listing));
         return result;
     }
 

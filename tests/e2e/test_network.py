@@ -136,3 +136,13 @@ def test_an_oversized_request_is_refused(probe):
     with Server() as api:
         assert "relays requests of up to 48 MiB" in probe("head -c 50M /dev/zero | curl -s --data-binary @- $ANTHROPIC_BASE_URL/v1/messages || true", api)
     assert api.requests == []
+
+
+def test_a_connection_that_fails_is_in_the_review_and_the_log(repo):
+    result = repo.run("curl -s --noproxy '' http://127.0.0.1:9/", "--allow", "127.0.0.1:9")
+    assert "failed to reach 127.0.0.1:9 (1 time)" in result.stderr and "reached" not in result.stderr
+    assert repo.json("show")["network"][0]["failed"] == 1 and "failed: 127.0.0.1:9" in repo.read(".git/sandbox/runs/1/log")
+
+
+def test_npm_is_upstreams(repo):
+    assert repo.run("npm --version").stdout.startswith("11.")

@@ -60,11 +60,6 @@ def test_a_damaged_cache_is_only_a_missing_one(plain):
         assert plain.host(f"git show refs/sandbox/{run}/before:a") == "one"
 
 
-def test_libcurl_is_loaded_only_for_a_request(repo):
-    loads_libcurl = lambda script: "libcurl" in repo.run(script, env={"LD_DEBUG": "files"}).stderr
-    assert not loads_libcurl("true") and loads_libcurl("curl -s http://unlisted.test")
-
-
 def test_a_step_that_takes_over_a_second_is_shown_and_then_cleared(repo):
     engine = repo.host(f"command -v {repo.setup.engine}").strip()
     repo.write(repo.home / "bin" / repo.setup.engine, f'#!/bin/sh\nwhile [ -e "$HOME/hold" ]; do sleep 0.05; done\nexec {engine} "$@"\n', 0o755)

@@ -17,6 +17,15 @@ TEST_CASE("text for a terminal has no control or reordering character left")
     CHECK(printable("a\r\nb\rc\t", Layout::keep_lines) == "a\r\nb\\x0dc\t");
 }
 
+TEST_CASE("characters that hide text are invisible, and those that emoji and scripts need are not")
+{
+    for (const char32_t hiding :
+         {0x200b, 0x202a, 0x202e, 0x2060, 0x2066, 0x2069, 0x3164, 0xfeff, 0xffa0, 0xe0041, 0xe0100})
+        CHECK(is_invisible(hiding));
+    for (const char32_t needed : {0x41, 0xa0, 0xad, 0x301, 0x200c, 0x200d, 0x200f, 0xfe0f, 0x1f600})
+        CHECK_FALSE(is_invisible(needed));
+}
+
 TEST_CASE("sizes and times are read as people write them")
 {
     CHECK(parse_size("4g") == 4ULL << 30U);
@@ -30,6 +39,9 @@ TEST_CASE("a URL's host is the one after any user name")
 {
     CHECK(Url::parse("http://good.test@evil.test:81/x").value().authority() == "evil.test:81");
     CHECK_FALSE(Url::parse("http://good.test\\@evil.test/"));
+    CHECK(Url::parse("HTTPS://[::1]/a/../b?c#d").value().path == "/a/../b?c");
+    for (const auto* bad : {"host.test:80", "http://", "http://a b/", "http://host.test:0", "http://host.test:65536"})
+        CHECK_FALSE(Url::parse(bad));
     CHECK(without_credentials("https://me:p@ss@host.test/a@b") == "https://host.test/a@b");
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/huge_pages.hpp"
 
 #include <type_traits>
 
@@ -27,7 +26,7 @@ public:
         bytes_ += text;
     }
 
-    void reserve(std::size_t size) { reserve_in_huge_pages(bytes_, size); }
+    void reserve(std::size_t size) { bytes_.reserve(size); }
 
     std::string take() && { return std::move(bytes_); }
 

@@ -5,24 +5,9 @@
 
 #include <curl/curl.h>
 
+#include <map>
+
 namespace git_sandbox {
-
-/// libcurl brings twenty libraries with it and few commands need it, so it is loaded on first use.
-struct Libcurl {
-    decltype(&curl_easy_init) easy_init;
-    decltype(&curl_easy_cleanup) easy_cleanup;
-    decltype(&curl_easy_setopt) easy_setopt;
-    decltype(&curl_easy_getinfo) easy_getinfo;
-    decltype(&curl_easy_perform) easy_perform;
-    decltype(&curl_easy_send) easy_send;
-    decltype(&curl_easy_recv) easy_recv;
-    decltype(&curl_easy_strerror) easy_strerror;
-    decltype(&curl_slist_append) slist_append;
-    decltype(&curl_slist_free_all) slist_free_all;
-};
-
-/// Throws an Error where it is not installed.
-const Libcurl& libcurl();
 
 /// One libcurl handle, set to trust the host's certificate store and to honour its proxy variables.
 class Curl {
@@ -32,7 +17,7 @@ public:
     template <typename Value>
     Curl& set(CURLoption option, Value value)
     {
-        libcurl().easy_setopt(handle_.get(), option, value);
+        check(curl_easy_setopt(handle_.get(), option, value));
         return *this;
     }
 
@@ -40,23 +25,22 @@ public:
     Value info(CURLINFO item) const
     {
         Value value{};
-        libcurl().easy_getinfo(handle_.get(), item, &value);
+        check(curl_easy_getinfo(handle_.get(), item, &value));
         return value;
     }
 
-    void set_headers(const Strings& headers);
+    /// For an option that takes a list, such as CURLOPT_HTTPHEADER.
+    void set_list(CURLoption option, const Strings& items);
     /// Does the transfer. Returns why it failed, or "".
     std::string perform();
 
     CURL* get() const { return handle_.get(); }
 
 private:
-    static void free_list(curl_slist* list) { libcurl().slist_free_all(list); }
+    static void check(CURLcode result);
 
-    static void free_handle(CURL* handle) { libcurl().easy_cleanup(handle); }
-
-    Handle<curl_slist, free_list> headers_;
-    Handle<CURL, free_handle> handle_;
+    std::map<CURLoption, Handle<curl_slist, curl_slist_free_all>> lists_;
+    Handle<CURL, curl_easy_cleanup> handle_;
 };
 
 struct HttpReply {

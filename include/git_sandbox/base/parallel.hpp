@@ -14,11 +14,4 @@ void on_workers(unsigned workers, const std::function<void()>& job);
 /// Calls the job with each index below the count.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& job, unsigned workers = worker_count());
 
-/// For what is made of many small pieces, and slow to free. Nothing waits for it, not even the program's end.
-template <typename Value>
-void free_in_background(Value value)
-{
-    std::thread([doomed = std::move(value)] {}).detach();
-}
-
 } // namespace git_sandbox

@@ -12,7 +12,7 @@ struct Url {
     /// Lower case, and an IPv6 address without its brackets.
     std::string host;
     std::uint16_t port = 0;
-    /// With the query.
+    /// From its first slash, and with the query.
     std::string path;
 
     static std::optional<Url> parse(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/fd.hpp"
 #include "git_sandbox/network/policy.hpp"
+#include "git_sandbox/network/resolver.hpp"
 #include "git_sandbox/network/traffic.hpp"
 
 #include <atomic>
@@ -56,6 +57,7 @@ private:
 
     ProxyOptions options_;
     TrafficLog traffic_;
+    Resolver resolver_;
     std::list<Worker> workers_;
     std::atomic<bool> stopping_ = false;
     std::atomic<std::size_t> held_bytes_ = 0;

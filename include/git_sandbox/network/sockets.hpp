@@ -3,6 +3,8 @@
 #include "git_sandbox/base/fd.hpp"
 #include "git_sandbox/base/paths.hpp"
 
+#include <sys/socket.h>
+
 namespace git_sandbox {
 
 Fd listen_on_loopback(std::uint16_t port);
@@ -24,5 +26,8 @@ bool wait_to_read(int fd, int timeout_ms);
 bool send_all(int socket, std::string_view bytes);
 /// Waits for some bytes. Empty at the end, or after the timeout.
 std::string receive_some(int socket, int timeout_ms = -1);
+
+/// The address and the port.
+std::pair<std::string, std::string> numeric_form(const sockaddr* address, socklen_t size);
 
 } // namespace git_sandbox

@@ -15,8 +15,12 @@ struct HostTraffic {
     std::uint64_t bytes_received = 0;
     /// Why it was last refused.
     std::string reason;
+    /// How many of those allowed did not get through, and why the last did not.
+    std::uint64_t failed = 0;
+    std::string failure;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostTraffic, host, allowed, refused, bytes_sent, bytes_received, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostTraffic, host, allowed, refused, bytes_sent, bytes_received, reason,
+                                                failed, failure)
 
 /// Sums each decision by host. Thread-safe.
 class TrafficLog {

@@ -12,10 +12,6 @@ class Run {
 public:
     Run(fs::path folder, RunRecord initial) : record(std::move(initial)), folder_(std::move(folder)) {}
 
-    Run(Run&&) = default;
-    Run& operator=(Run&&) = default;
-    ~Run();
-
     const fs::path& folder() const { return folder_; }
 
     std::string ref(std::string_view name = {}) const;
