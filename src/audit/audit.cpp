@@ -30,8 +30,11 @@ void audit_online(AuditReport& report, const Settings::Audit& settings)
         add_advisories(incoming, settings);
     } catch (const Error& failure) {
         report.not_checked.push_back(fmt::format("known vulnerabilities: {}", failure.what()));
+        report.is_incomplete |= !settings.offline || !settings.database.empty();
     }
+    const auto gaps = report.not_checked.size();
     add_registry_facts(incoming, settings, report.not_checked);
+    report.is_incomplete |= !settings.offline && report.not_checked.size() > gaps;
 }
 
 } // namespace git_sandbox

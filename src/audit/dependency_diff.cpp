@@ -74,7 +74,7 @@ public:
         for (const auto& url : after.registries) {
             const auto host = new_host(url, surroundings_);
             if (!host.empty() && surroundings_.hosts.insert(host).second)
-                report_.risks.push_back({path_, "new-registry", "takes packages from a new registry, " + host});
+                report_.risks.push_back({"new-registry", path_, {host}});
         }
     }
 
@@ -217,17 +217,13 @@ void add_dependency_changes(const AuditInput& input, AuditReport& report)
         const auto& kind = *manifest_kind(path);
         const auto changed = std::ranges::find(input.files, path, &ChangedFile::path);
         if (kind.role == Role::program && input.exists_after(path))
-            report.risks.push_back(
-                {path, "unreadable-manifest",
-                 "is a program, or binary, so what it installs and runs cannot all be read from it"});
+            report.risks.push_back({"unreadable-manifest/program", path});
         try {
             if (changed != input.files.end() && changed->is_symlink)
                 throw Error("it is a symlink");
             ManifestDiff(input, kind, path, report).run();
         } catch (const Error& failure) {
-            report.risks.push_back(
-                {path, "unreadable-manifest",
-                 fmt::format("cannot be read, so its dependencies were not checked: {}", failure.what())});
+            report.risks.push_back({"unreadable-manifest", path, {failure.what()}});
         }
     }
     for (const auto& file : input.files)

@@ -46,13 +46,16 @@ Strings commands_in(const std::string& path, const std::string& bytes, const Str
     return commands;
 }
 
-std::optional<Risk> apply_rule(const Json& rule, const ChangedFile& file, const AuditInput& input)
+std::optional<Finding> apply_rule(const Json& rule, const ChangedFile& file, const AuditInput& input)
 {
-    Risk risk{file.path, rule.value("kind", "runs-on-host"), text_of(rule, "reason"), rule.value("serious", true)};
+    const auto finding = [&](const char* which, const std::string& commands = {}) {
+        return Finding{rule.value("kind", "runs-on-host") + which,
+                       file.path,
+                       {text_of(rule, "reason"), commands},
+                       rule.value("serious", true)};
+    };
     if (!file.exists)
-        return rule.value("also_when_deleted", false)
-                   ? std::optional(Risk{risk.path, risk.kind, risk.reason + ", and was deleted"})
-                   : std::nullopt;
+        return rule.value("also_when_deleted", false) ? std::optional(finding("/deleted")) : std::nullopt;
     const auto keys = strings_of(member(rule, "keys"));
     const auto read_commands = [&](const TreeReader& tree) -> std::optional<Strings> {
         try {
@@ -63,7 +66,7 @@ std::optional<Risk> apply_rule(const Json& rule, const ChangedFile& file, const 
     };
     auto commands = read_commands(input.after);
     if (!commands)
-        return Risk{risk.path, risk.kind, risk.reason + ", and it cannot be read"};
+        return finding("/unreadable");
     const auto old_list = read_commands(input.before).value_or(Strings{});
     const std::set<std::string> old_commands(old_list.begin(), old_list.end());
     const Pattern only(text_of(rule, "only"));
@@ -74,9 +77,7 @@ std::optional<Risk> apply_rule(const Json& rule, const ChangedFile& file, const 
         return std::nullopt;
     for (auto& command : *commands)
         command = fmt::format("`{}{}`", without_credentials(command.substr(0, 200)), command.size() > 200 ? "…" : "");
-    if (!commands->empty() && !file.holds_secret)
-        risk.reason += ": " + join_some(*commands);
-    return risk;
+    return commands->empty() || file.holds_secret ? finding("/changed") : finding("/commands", join_some(*commands));
 }
 
 /// Follows the links of the tree itself, since two harmless ones can lead out together.
@@ -124,16 +125,15 @@ std::pair<std::size_t, std::size_t> invisible_characters(std::string_view text)
 void check_characters(const ChangedFile& file, const AuditInput& input, AuditReport& report)
 {
     if (invisible_characters(file.path).first > 0)
-        report.risks.push_back(
-            {file.path, "invisible-characters", "has an invisible or bidirectional character in its name"});
+        report.risks.push_back({"invisible-characters/name", file.path});
     try {
         const auto text = input.after(file.path).value_or("");
         const auto [count, line] = invisible_characters(text);
         if (count > 0 && !is_binary(text) && count > invisible_characters(input.before(file.path).value_or("")).first)
-            report.risks.push_back({file.path, "invisible-characters",
-                                    fmt::format("has invisible or bidirectional characters, first on line {}", line)});
+            report.risks.push_back({"invisible-characters", file.path, {std::to_string(line)}});
     } catch (const Error& failure) {
         report.not_checked.push_back(fmt::format("{}: {}", file.path, failure.what()));
+        report.is_incomplete = true;
     }
 }
 
@@ -157,15 +157,12 @@ void add_host_risks(const AuditInput& input, AuditReport& report)
             if (const auto risk = apply_rule(*rule->second, file, input))
                 report.risks.push_back(*risk);
         } else if (file.is_symlink && has(strings_of(data["folders"]), lowercase(file_name(file.path)))) {
-            report.risks.push_back(
-                {file.path, "runs-on-host", "is a symlink in the place of a folder that host tools run code from"});
+            report.risks.push_back({"runs-on-host/symlink", file.path});
         }
         if (file.gained_setuid)
-            report.risks.push_back({file.path, "setuid", "is setuid or setgid"});
+            report.risks.push_back({"setuid", file.path});
         if (file.is_symlink && leaves_tree(file.path, input, links))
-            report.risks.push_back(
-                {file.path, "symlink",
-                 "is a symlink that leaves the work tree, to " + input.after(file.path).value_or("")});
+            report.risks.push_back({"symlink", file.path, {input.after(file.path).value_or("")}});
         else if (file.exists && !file.is_ignored)
             check_characters(file, input, report);
     }

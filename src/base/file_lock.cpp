@@ -7,18 +7,33 @@
 
 namespace git_sandbox {
 
-FileLock FileLock::wait_for(const fs::path& path)
+namespace {
+
+Fd locked(const fs::path& path, int kind)
 {
     fs::create_directories(path.parent_path());
     auto file = open_file(path, O_RDWR | O_CREAT);
-    while (::flock(file.get(), LOCK_EX) != 0)
+    while (::flock(file.get(), kind) != 0)
         if (errno != EINTR)
             throw_errno("lock", path.string());
-    return FileLock(std::move(file));
+    return file;
+}
+
+} // namespace
+
+FileLock FileLock::wait_for(const fs::path& path)
+{
+    return FileLock(locked(path, LOCK_EX));
+}
+
+FileLock FileLock::share(const fs::path& path)
+{
+    return FileLock(locked(path, LOCK_SH));
 }
 
 std::optional<FileLock> FileLock::try_take(const fs::path& path)
 {
+    fs::create_directories(path.parent_path());
     auto file = open_file(path, O_RDWR | O_CREAT);
     if (::flock(file.get(), LOCK_EX | LOCK_NB) == 0)
         return FileLock(std::move(file));

@@ -26,7 +26,18 @@ FileIdentity FileIdentity::of(const struct stat& status)
             (changed.tv_sec * 1'000'000'000) + changed.tv_nsec};
 }
 
-bool FileIdentity::settled_before(std::int64_t clock_ns) const
+std::int64_t modified_ns(const struct stat& status)
+{
+#ifdef __APPLE__
+    const auto time = status.st_mtimespec;
+#else
+    const auto time = status.st_mtim;
+#endif
+    // An agent can set a time that does not fit.
+    return static_cast<std::int64_t>((static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000) + time.tv_nsec);
+}
+
+bool FileIdentity::is_older_than(std::int64_t clock_ns) const
 {
     // A round ctime comes from a file system that counts in whole seconds, or in pairs of them.
     const std::int64_t tick = ctime_ns % 1'000'000'000 == 0 ? 2'000'000'000 : 0;
@@ -170,6 +181,15 @@ void write_file(const fs::path& path, std::string_view bytes, mode_t mode)
     }
 }
 
+void write_synced(const fs::path& path, std::string_view bytes)
+{
+    const fs::path draft = path.string() + ".new";
+    write_file(draft, bytes);
+    if (::fsync(open_file(draft, O_RDONLY).get()) != 0 || ::rename(draft.c_str(), path.c_str()) != 0 ||
+        ::fsync(open_file(path.parent_path(), O_RDONLY).get()) != 0)
+        throw_errno("write", path.string());
+}
+
 void append_line(const fs::path& path, std::string_view line)
 {
     fs::create_directories(path.parent_path());
@@ -191,12 +211,31 @@ void remove_tree_at(int folder, const std::string& name)
 {
     if (::unlinkat(folder, name.c_str(), 0) == 0 || errno == ENOENT)
         return;
-    ::fchmodat(folder, name.c_str(), 0700, AT_SYMLINK_NOFOLLOW);
-    const Fd inner(::openat(folder, name.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (!inner)
-        throw_errno("remove", name);
-    for (const auto& child : list_folder(inner.get()))
-        remove_tree_at(inner.get(), child);
+    const auto enter = [](int parent, const std::string& child) {
+        ::fchmodat(parent, child.c_str(), 0700, AT_SYMLINK_NOFOLLOW);
+        Fd inner(::openat(parent, child.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+        if (!inner)
+            throw_errno("remove", child);
+        return inner;
+    };
+    // Each level is moved up to the top in its turn, since depth would use up descriptors and stack.
+    const auto top = enter(folder, name);
+    for (auto waiting = list_folder(top.get()); !waiting.empty();) {
+        const auto child = std::move(waiting.back());
+        waiting.pop_back();
+        if (::unlinkat(top.get(), child.c_str(), 0) == 0)
+            continue;
+        const auto inner = enter(top.get(), child);
+        for (const auto& below : list_folder(inner.get())) {
+            if (::unlinkat(inner.get(), below.c_str(), 0) == 0)
+                continue;
+            const auto& lifted =
+                waiting.emplace_back(fmt::format(".removing-{}", status_of(enter(inner.get(), below).get()).st_ino));
+            if (::renameat(inner.get(), below.c_str(), top.get(), lifted.c_str()) != 0)
+                throw_errno("remove", below);
+        }
+        ::unlinkat(top.get(), child.c_str(), AT_REMOVEDIR);
+    }
     if (::unlinkat(folder, name.c_str(), AT_REMOVEDIR) != 0)
         throw_errno("remove", name);
 }

@@ -97,22 +97,30 @@ Strings strings_of(const Json& value)
     return strings;
 }
 
-void save_json(const fs::path& path, Json value)
+std::string encode_json(Json value)
 {
     transform_strings(value, escape_stray_bytes);
-    write_file(path, value.dump() + "\n");
+    return value.dump() + "\n";
+}
+
+Json decode_json(std::string_view text)
+{
+    auto value = Json::parse(text, nullptr, false);
+    if (contains(text, "%"))
+        transform_strings(value, from_percent_encoding);
+    return value;
+}
+
+void save_json(const fs::path& path, Json value)
+{
+    write_file(path, encode_json(std::move(value)));
 }
 
 Json load_json(const fs::path& path)
 {
-    const auto text = read_file(path);
-    if (!text)
-        return {};
-    auto value = Json::parse(*text, nullptr, false);
+    auto value = decode_json(read_file(path).value_or("null"));
     if (value.is_discarded())
         throw Error(fmt::format("{} is damaged", path.string()), "remove it, and run the command again");
-    if (contains(*text, "%"))
-        transform_strings(value, from_percent_encoding);
     return value;
 }
 

@@ -30,6 +30,11 @@ bool is_within(std::string_view path, std::string_view folder)
     return folder.empty() || (path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/'));
 }
 
+bool is_within_any(std::string_view path, const Strings& folders)
+{
+    return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
+}
+
 std::optional<std::string> relative_within(const fs::path& path, const fs::path& root)
 {
     const std::string inner(trim(path.lexically_normal().string(), "/"));

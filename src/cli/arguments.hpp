@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/config/load.hpp"
 
 #include <map>

@@ -1,23 +1,54 @@
 #include "command.hpp"
 
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/workflow/recover.hpp"
+#include "git_sandbox/journal/gc.hpp"
+#include "git_sandbox/run/recover.hpp"
 
 #include <fmt/format.h>
 
 namespace git_sandbox {
 
-Workspace& Invocation::workspace()
+const Repository& Invocation::repository()
 {
-    if (!workspace_)
-        recover_abandoned_runs(workspace_.emplace(Git::discover(fs::current_path()), arguments.flags, terminal));
-    return workspace_.value();
+    if (!repository_) {
+        repository_.emplace(Git::discover(fs::current_path()));
+        journal_.emplace(*repository_, terminal);
+        if (!journal_->operations().empty())
+            store_ = hold_store(*repository_);
+        recover_abandoned(*repository_, *journal_, terminal);
+    }
+    return *repository_;
+}
+
+Journal& Invocation::journal()
+{
+    repository();
+    return journal_.value();
+}
+
+const RunInputs& Invocation::inputs()
+{
+    return inputs_ ? *inputs_ : inputs_.emplace(RunInputs::from_tree(repository(), arguments.flags));
+}
+
+const RunInputs& Invocation::inputs_for_new_run()
+{
+    if (const auto live = journal().live_in_tree(); live && fs::exists(live->folder() / "run.json"))
+        inputs_.emplace(RunInputs::beside(repository(), *live, arguments.flags));
+    return inputs();
+}
+
+Run Invocation::current_run(Wanted wanted)
+{
+    auto run = chosen_run(wanted);
+    refresh_open_run(repository(), journal(), inputs(), run, terminal);
+    return run;
 }
 
 bool Invocation::is_in_repository()
 {
     try {
-        workspace();
+        repository();
         return true;
     } catch (const NotARepository&) {
         return false;
@@ -26,21 +57,20 @@ bool Invocation::is_in_repository()
 
 Settings Invocation::settings()
 {
-    return is_in_repository() ? workspace().settings() : settings_without_repository(arguments.flags);
+    return is_in_repository() ? inputs().settings : settings_without_repository();
 }
 
 Run Invocation::chosen_run(Wanted wanted)
 {
-    const auto& runs = workspace().runs;
+    auto& runs = journal();
     const auto word = arguments.words.empty() ? "" : arguments.words.front();
     const auto id = parse_number(word);
     if (!word.empty() && !id)
         throw Error(fmt::format("`{}` is not a run's number", word),
                     "paths go after `--`, and `git sandbox list` shows the runs");
     auto run = id ? runs.find(static_cast<unsigned>(std::min<std::uint64_t>(*id, UINT_MAX)))
-                  : runs.latest([&](const RunRecord& record) {
-                        return wanted == Wanted::live ? record.state == RunState::live
-                                                      : record.kind != RunRecord::Kind::restore;
+                  : runs.latest([&](const Operation& operation) {
+                        return wanted == Wanted::live ? operation.ended == 0 : !operation.is_decision();
                     });
     if (!run && id)
         throw Error("there is no run " + word, "`git sandbox list` shows the runs");
@@ -59,7 +89,8 @@ Run Invocation::chosen_run(Wanted wanted)
     if (wanted == Wanted::ended && record.worktree != runs.worktree())
         throw Error(fmt::format("run {} belongs to another worktree", record.id),
                     "change to that one; `git worktree list` shows them");
-    workspace().settle_on(*run);
+    if (wanted != Wanted::live)
+        use_inputs_of(*run);
     return std::move(*run);
 }
 
@@ -67,7 +98,7 @@ Strings Invocation::chosen_paths()
 {
     Strings paths;
     for (const auto& typed : arguments.after_dashes)
-        paths.push_back(workspace().tree_path(typed));
+        paths.push_back(repository().tree_path(typed));
     return paths;
 }
 

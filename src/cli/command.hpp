@@ -1,8 +1,8 @@
 #pragma once
 
 #include "arguments.hpp"
-#include "git_sandbox/base/error.hpp"
-#include "git_sandbox/workflow/workspace.hpp"
+#include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/review/review.hpp"
 #include "terminal.hpp"
 
 namespace git_sandbox {
@@ -12,15 +12,35 @@ class Invocation {
 public:
     explicit Invocation(Terminal& output) : terminal(output) {}
 
-    /// Opens the repository on first use, and finishes any run that was interrupted.
-    Workspace& workspace();
+    /// Each is opened on first use, which also deals with whatever was interrupted.
+    const Repository& repository();
+    Journal& journal();
+    /// Those of the work tree as it is, or those of the chosen run once there is one.
+    const RunInputs& inputs();
+    /// A new run's, which beside a live one has that one's files.
+    const RunInputs& inputs_for_new_run();
+
+    /// For gc.
+    void let_go_of_store() { store_.reset(); }
+
     bool is_in_repository();
     /// With the repository's file, where there is a repository.
     Settings settings();
 
+    Settings settings_without_repository() const { return Settings::from(load_layers(std::nullopt, arguments.flags)); }
+
     enum class Wanted : unsigned char { ended, any, live };
     /// The run that the first word names, or else the latest.
     Run chosen_run(Wanted wanted = Wanted::ended);
+
+    /// Has `inputs` give this run's from now on.
+    void use_inputs_of(const Run& run) { inputs_.emplace(RunInputs::of(repository(), run, arguments.flags)); }
+
+    /// chosen_run, with the result of an open run taken anew.
+    Run current_run(Wanted wanted = Wanted::ended);
+
+    Review review_of(const Run& run) { return git_sandbox::review_of(repository(), inputs(), run, terminal); }
+
     /// The paths after "--", within the tree.
     Strings chosen_paths();
     /// The first word, which must be one of these. With no word, the first of them.
@@ -33,7 +53,10 @@ public:
     Arguments arguments;
 
 private:
-    std::optional<Workspace> workspace_;
+    std::optional<Repository> repository_;
+    std::optional<Journal> journal_;
+    std::optional<FileLock> store_;
+    std::optional<RunInputs> inputs_;
 };
 
 struct CommandSpec {

@@ -37,7 +37,7 @@ void Detached::leave_terminal(Invocation& call, unsigned id)
     call.terminal.say(
         fmt::format("Run {0} goes on in the background: `git sandbox attach {0}`, `logs {0}` or `stop {0}`.", id));
     call.terminal.print_raw(fmt::format("{}\n", id));
-    auto file = open_file(output_file(call.workspace().runs.find(id).value()), O_WRONLY | O_CREAT | O_APPEND);
+    auto file = open_file(output_file(call.journal().find(id).value()), O_WRONLY | O_CREAT | O_APPEND);
     ::dup2(file.get(), STDOUT_FILENO);
     ::dup2(file.get(), STDERR_FILENO);
     copier_ = std::thread([this] { copy_output(); });

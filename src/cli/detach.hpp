@@ -1,7 +1,6 @@
 #pragma once
 
 #include "command.hpp"
-#include "git_sandbox/workflow/run_agent.hpp"
 
 namespace git_sandbox {
 

@@ -2,8 +2,8 @@
 
 #include "command.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/spelling.hpp"
-#include "git_sandbox/workflow/run_log.hpp"
 
 #include <fmt/format.h>
 
@@ -38,7 +38,7 @@ void apply_common_options(Invocation& call)
 int run_named_agent(Invocation& call, const std::string& name, const Strings& rest)
 {
     apply_common_options(call);
-    const auto agents = call.settings().agents;
+    const auto agents = call.is_in_repository() ? call.inputs_for_new_run().settings.agents : call.settings().agents;
     if (agents.contains(name))
         return start_run(call, name, rest);
     Strings known;

@@ -13,7 +13,7 @@ void print_output(Invocation& call, const Run& run, bool follow)
                     "git-sandbox's own log of it is " + (run.folder() / "log").string());
     const auto file = open_file(output_file(run), O_RDONLY);
     for (bool is_live = follow;; std::this_thread::sleep_for(std::chrono::milliseconds(100))) {
-        is_live = is_live && call.workspace().runs.is_running(run);
+        is_live = is_live && call.journal().is_running(run);
         read_blocks(file.get(), [&](std::string_view block) { call.terminal.print_raw(block); });
         if (!is_live)
             return;

@@ -1,4 +1,5 @@
 #include "reports.hpp"
+#include "sentences.hpp"
 
 namespace git_sandbox {
 
@@ -47,13 +48,12 @@ Json audit_json(const AuditReport& report)
     }
     for (const auto& risk : report.risks)
         json["risks"].push_back(
-            {{"path", risk.path}, {"kind", risk.kind}, {"reason", risk.reason}, {"serious", risk.is_serious}});
+            {{"path", risk.path}, {"kind", risk.family()}, {"reason", describe(risk)}, {"serious", risk.is_serious}});
     return json;
 }
 
-Json run_json(const Run& run)
+Json run_json(const Run& run, const Review& review)
 {
-    const auto review = run.review();
     const auto events = run.events();
     auto json = record_json(run.record);
     json.update(audit_json(review.audit));
@@ -61,10 +61,16 @@ Json run_json(const Run& run)
                  {"secrets", Json::array()},
                  {"commits", Json::array()},
                  {"network", events.network},
-                 {"notes", events.notes},
+                 {"notes", Json::array()},
+                 {"refs", Json::array()},
                  {"usage", events.usage},
                  {"masked", run.setup().masked},
                  {"test", nullptr}});
+    for (const auto& note : events.notes)
+        json["notes"].push_back(describe(note));
+    for (const auto& ref : review.refs)
+        json["refs"].push_back(
+            {{"name", ref.name}, {"from", or_null(ref.from)}, {"to", or_null(ref.to)}, {"repository", ref.repository}});
     for (const auto& file : review.files)
         json["files"].push_back({{"path", file.path},
                                  {"change", file.change},
@@ -82,7 +88,7 @@ Json run_json(const Run& run)
     return json;
 }
 
-Json findings_json(const std::vector<Finding>& findings)
+Json findings_json(const std::vector<Secret>& findings)
 {
     auto json = Json::array();
     for (const auto& finding : findings)

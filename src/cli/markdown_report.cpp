@@ -1,6 +1,7 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "reports.hpp"
 #include "review_text.hpp"
+#include "sentences.hpp"
 
 #include <fmt/format.h>
 
@@ -27,8 +28,8 @@ std::string audit_markdown(const AuditReport& report)
     if (!report.risks.empty())
         text += "| | file | why it deserves a look |\n|---|---|---|\n";
     for (const auto& risk : report.risks)
-        text +=
-            fmt::format("| {} | {} | {} |\n", risk.is_serious ? "**serious**" : "", cell(risk.path), cell(risk.reason));
+        text += fmt::format("| {} | {} | {} |\n", risk.is_serious ? "**serious**" : "", cell(risk.path),
+                            cell(describe(risk)));
 
     auto changes = report.dependencies;
     const auto unflagged_transitive = std::erase_if(

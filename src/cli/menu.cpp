@@ -1,7 +1,7 @@
 #include "decisions.hpp"
-#include "git_sandbox/repo/show_diff.hpp"
-#include "git_sandbox/workflow/review.hpp"
-#include "git_sandbox/workflow/run_on_copy.hpp"
+#include "git_sandbox/review/review.hpp"
+#include "git_sandbox/run/run_on_copy.hpp"
+#include "git_sandbox/tree/show_diff.hpp"
 #include "review_text.hpp"
 
 #include <fmt/format.h>
@@ -11,23 +11,24 @@ namespace git_sandbox {
 
 namespace {
 
-void run_tests(Invocation& call, Run& run)
+void run_tests(Invocation& call, const Run& run)
 {
-    auto command = call.workspace().settings().run.test;
+    auto command = call.inputs().settings.run.test;
     if (command.empty())
-        command = run.review().test_command;
+        command = call.review_of(run).test_command;
     if (command.empty())
         command = call.terminal.ask_line("Test command:");
     if (!command.empty())
-        test_result(call.workspace(), run, command);
+        test_result(call.repository(), call.inputs(), run, command, call.terminal);
 }
 
 /// True once the run is decided.
 bool act_on(char key, Invocation& call, Run& run)
 {
-    auto& workspace = call.workspace();
+    if (key == 'r')
+        warn_before_revert(call, run);
     if (key == 'd')
-        show_diff(workspace.repository, visible_changes(workspace, run, true),
+        show_diff(call.repository(), changes_to_show(call.repository(), call.inputs(), run, true, call.terminal),
                   {.for_terminal = true, .output = STDERR_FILENO});
     else if (key == 't')
         run_tests(call, run);
@@ -38,13 +39,14 @@ bool act_on(char key, Invocation& call, Run& run)
     else if (key == 'r')
         decide_revert(call, run);
     else
-        decide_commit(call, run,
-                      {.message = [&](const std::string& suggested) { return edit_message(call, run, suggested); },
-                       .squash = key == 's'});
-
+        decide_commit(call, run, {.squash = key == 's'}, std::nullopt, true);
+    if (key == 'p') {
+        run = call.journal().find(run.record.id).value();
+        refresh_open_run(call.repository(), call.journal(), call.inputs(), run, call.terminal);
+    }
     if (key == 't' || key == 'p') {
         Page page(STDERR_FILENO);
-        write_review(page, run, Detail::summary);
+        write_review(page, run, call.review_of(run), Detail::summary);
         call.terminal.print(page);
     }
     return !contains("dtp", {&key, 1});

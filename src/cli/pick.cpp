@@ -1,6 +1,6 @@
 #include "decisions.hpp"
-#include "git_sandbox/base/encoding.hpp"
-#include "git_sandbox/repo/text_diff.hpp"
+#include "git_sandbox/decide/revert.hpp"
+#include "git_sandbox/git/text_diff.hpp"
 
 #include <fmt/format.h>
 
@@ -20,7 +20,7 @@ bool has_hunks(const Change& change)
 /// The file with only the hunks that the user keeps. Nothing where they leave.
 std::optional<Entry> pick_hunks(Invocation& call, const Change& change)
 {
-    const auto& repository = call.workspace().repository;
+    const auto& repository = call.repository();
     const auto before = repository.read(change.before.value());
     const auto hunks = hunks_between(before, repository.read(change.latest()));
     if (hunks.empty())
@@ -44,11 +44,11 @@ std::optional<Entry> pick_hunks(Invocation& call, const Change& change)
 
 } // namespace
 
-void pick_changes(Invocation& call, Run& run)
+void pick_changes(Invocation& call, const Run& run)
 {
     std::vector<Change> turned_down;
     for (const auto& change : run.changes()) {
-        if (!change.of_content() || change.latest().standing == Entry::Standing::generated)
+        if (!change.of_content() || change.latest().status == Entry::Status::generated)
             continue;
         const auto* what = !change.before ? "new" : !change.after ? "deleted" : "modified";
         const auto key = call.terminal.choose(fmt::format("Keep {} ({})? [y]es  [n]o  {}[a]ll the rest  [q]uit",
@@ -64,8 +64,15 @@ void pick_changes(Invocation& call, Run& run)
         else if (partly && !partly->same_as(change.latest()))
             turned_down.push_back({change.after, partly});
     }
-    if (!turned_down.empty())
-        tell_reverted(call, turn_down(call.workspace(), run, turned_down));
+    if (turned_down.empty())
+        return;
+    Strings paths;
+    for (const auto& change : turned_down)
+        paths.push_back(change.path());
+    warn_before_revert(call, run, paths);
+    Transaction transaction(call.repository(), call.journal(), call.terminal, run.record.id, Operation::Kind::pick,
+                            "revert");
+    tell_reverted(call, transaction, turn_down(transaction, call.inputs(), turned_down, paths), paths.size());
 }
 
 } // namespace git_sandbox

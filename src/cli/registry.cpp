@@ -4,12 +4,13 @@ namespace git_sandbox {
 
 const std::vector<CommandSpec>& all_commands()
 {
-    static const std::vector commands{
-        shell_command(),  run_command(),    snapshot_command(),  list_command(),   show_command(),  review_command(),
-        diff_command(),   commit_command(), keep_command(),      revert_command(), apply_command(), restore_command(),
-        attach_command(), logs_command(),   stop_command(),      scan_command(),   audit_command(), login_command(),
-        allow_command(),  trust_command(),  doctor_command(),    config_command(), image_command(), volumes_command(),
-        hooks_command(),  gc_command(),     completion_command()};
+    static const std::vector commands{shell_command(),   run_command(),    snapshot_command(), list_command(),
+                                      show_command(),    review_command(), diff_command(),     commit_command(),
+                                      keep_command(),    revert_command(), undo_command(),     apply_command(),
+                                      restore_command(), attach_command(), logs_command(),     stop_command(),
+                                      scan_command(),    audit_command(),  login_command(),    allow_command(),
+                                      trust_command(),   doctor_command(), config_command(),   image_command(),
+                                      volumes_command(), hooks_command(),  gc_command(),       completion_command()};
     return commands;
 }
 
@@ -19,7 +20,7 @@ const std::vector<Option>& common_options()
         {"--format", "FORMAT", "text or json; scan has sarif too, and audit markdown and sarif"},
         {"--engine", "NAME", "docker or podman", "container.engine"},
         {"--offline", "", "make no audit look-ups", "audit.offline"},
-        {"-q,--quiet", "", "print only warnings, errors and reports"},
+        {"-q,--quiet", "", "print only warnings, errors, reports and the review"},
         {"-v,--verbose", "", "print the log too"},
         {"-h,--help", "", "print the usage"},
     };

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "git_sandbox/workflow/run.hpp"
-#include "git_sandbox/workflow/scanner.hpp"
+#include "git_sandbox/journal/run.hpp"
+#include "git_sandbox/secrets/secret.hpp"
 
 namespace git_sandbox {
 
 Json record_json(const RunRecord& record);
-Json run_json(const Run& run);
+Json run_json(const Run& run, const Review& review);
 Json audit_json(const AuditReport& report);
 /// gitleaks' report, with every secret redacted.
-Json findings_json(const std::vector<Finding>& findings);
+Json findings_json(const std::vector<Secret>& findings);
 
-Json findings_sarif(const std::vector<Finding>& findings);
+Json findings_sarif(const std::vector<Secret>& findings);
 Json audit_sarif(const AuditReport& report);
 std::string audit_markdown(const AuditReport& report);
 

@@ -1,6 +1,7 @@
 #include "review_text.hpp"
 
 #include "git_sandbox/base/units.hpp"
+#include "sentences.hpp"
 
 #include <fmt/format.h>
 
@@ -58,14 +59,10 @@ void add_dependency_rows(const AuditReport& report, Detail detail, std::vector<R
 
 void add_audit_rows(const AuditReport& report, Detail detail, std::vector<Row>& rows)
 {
-    static const std::map<std::string, std::string> topics{
-        {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
-        {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
-        {"new-registry", "dependencies"}, {"mask-edited", "masked"}};
     add_dependency_rows(report, detail, rows);
     for (const auto& risk : report.risks)
-        rows.push_back({topics.contains(risk.kind) ? topics.at(risk.kind) : "look at", risk.path + " " + risk.reason,
-                        risk.is_serious ? Colour::red : Colour::yellow});
+        rows.push_back(
+            {topic_of(risk), risk.path + " " + describe(risk), risk.is_serious ? Colour::red : Colour::yellow});
     for (const auto& text : report.not_checked)
         rows.push_back({"not checked", text});
 }
@@ -73,7 +70,7 @@ void add_audit_rows(const AuditReport& report, Detail detail, std::vector<Row>& 
 void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
 {
     for (const auto& note : events.notes)
-        rows.push_back({"note", note, Colour::red});
+        rows.push_back({"note", describe(note), Colour::red});
     Strings reached;
     for (const auto& host : events.network) {
         if (host.refused > 0)
@@ -190,11 +187,11 @@ void write_audit(Page& page, const AuditReport& report, Detail detail)
     write_rows(page, rows, detail, "`--all`");
 }
 
-void write_review(Page& page, const Run& run, Detail detail)
+void write_review(Page& page, const Run& run, const Review& review, Detail detail)
 {
     const auto& record = run.record;
     Strings facts{record.agent};
-    if (record.kind == RunRecord::Kind::container)
+    if (record.kind == Operation::Kind::run)
         facts.push_back(format_duration((record.ended == 0 ? unix_time() : record.ended) - record.started));
     if (record.exit_code >= 0)
         facts.push_back(fmt::format("exit {}", record.exit_code));
@@ -204,7 +201,6 @@ void write_review(Page& page, const Run& run, Detail detail)
         facts.push_back(record.state == RunState::unchanged ? "no changes" : state_name(record));
     page.line(fmt::format("Run {}: {}", record.id, join(facts, ", ")), Colour::bold);
 
-    const auto review = run.review();
     write_diffstat(page, review.files, detail);
     std::vector<Row> rows;
     for (const auto& secret : review.secrets)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "git_sandbox/workflow/run.hpp"
-#include "terminal.hpp"
+#include "git_sandbox/journal/run.hpp"
+#include "page.hpp"
 
 namespace git_sandbox {
 
@@ -9,7 +9,7 @@ namespace git_sandbox {
 enum class Detail : unsigned char { summary, full };
 
 std::string state_name(const RunRecord& record);
-void write_review(Page& page, const Run& run, Detail detail);
+void write_review(Page& page, const Run& run, const Review& review, Detail detail);
 void write_audit(Page& page, const AuditReport& report, Detail detail);
 /// "+ name 1.0", "- name 1.0" or "↑ name 1.0 → 2.0".
 std::string describe_change(const DependencyChange& change);

@@ -1,6 +1,7 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "reports.hpp"
 #include "review_text.hpp"
+#include "sentences.hpp"
 
 #include <fmt/format.h>
 
@@ -45,7 +46,7 @@ private:
 
 } // namespace
 
-Json findings_sarif(const std::vector<Finding>& findings)
+Json findings_sarif(const std::vector<Secret>& findings)
 {
     SarifLog log;
     for (const auto& finding : findings)
@@ -60,7 +61,7 @@ Json audit_sarif(const AuditReport& report)
         for (const auto& flag : change.flags)
             log.add(flag.code, flag.is_serious, describe_change(change) + ": " + flag.text, change.manifest);
     for (const auto& risk : report.risks)
-        log.add(risk.kind, risk.is_serious, risk.path + " " + risk.reason, risk.path);
+        log.add(risk.family(), risk.is_serious, risk.path + " " + describe(risk), risk.path);
     return log.json();
 }
 

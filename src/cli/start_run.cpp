@@ -1,7 +1,9 @@
 #include "decisions.hpp"
 #include "detach.hpp"
-#include "git_sandbox/workflow/run_on_copy.hpp"
+#include "git_sandbox/run/run_agent.hpp"
+#include "git_sandbox/run/run_on_copy.hpp"
 #include "review_text.hpp"
+#include "sentences.hpp"
 
 #include <fmt/format.h>
 
@@ -11,7 +13,7 @@ namespace {
 
 int print_dry_run(Invocation& call, const RunRequest& request)
 {
-    const auto plan = plan_run(call.workspace(), request);
+    const auto plan = plan_run(call.repository(), call.journal(), call.inputs_for_new_run(), request, call.terminal);
     Strings quoted;
     for (const auto& word : plan.command)
         quoted.push_back(shell_quote(word));
@@ -24,7 +26,7 @@ int print_dry_run(Invocation& call, const RunRequest& request)
 }
 
 /// An isolated run is kept apart until it is applied. That is what it was isolated for.
-void keep(Invocation& call, Run& run)
+void keep(Invocation& call, const Run& run)
 {
     if (run.record.is_in_tree)
         decide_keep(call, run);
@@ -35,13 +37,16 @@ void keep(Invocation& call, Run& run)
 }
 
 /// False where it kept the changes instead.
-bool commit_unattended(Invocation& call, Run& run)
+bool commit_unattended(Invocation& call, const Run& run, const Review& review)
 {
     try {
-        if (const auto reasons = objections_to_commit(call.workspace(), run); !reasons.empty())
+        Strings reasons;
+        for (const auto& objection : objections_to_commit(call.inputs(), run, review))
+            reasons.push_back(describe(objection));
+        if (!reasons.empty())
             throw Error("not committed: " + join(reasons, "; "),
                         fmt::format("look with `git sandbox review {}`", run.record.id));
-        decide_commit(call, run, {});
+        decide_commit(call, run, {}, std::nullopt, false);
         return true;
     } catch (const Error& failure) {
         call.terminal.fail(failure.what(), failure.hint());
@@ -63,35 +68,40 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
     if (call.arguments.has("--detach"))
         request.streams = detached.emplace(call).streams();
 
-    auto& workspace = call.workspace();
-    auto run = run_agent(workspace, request);
-    const auto settings = workspace.settings().run;
+    auto [run, review] =
+        run_agent(call.repository(), call.journal(), call.inputs_for_new_run(), request, call.terminal);
+    if (run.record.state == RunState::undecided)
+        call.use_inputs_of(run);
+    const auto& settings = call.inputs().settings.run;
     const bool needs_decision = run.record.state == RunState::undecided;
     if (needs_decision && !settings.test.empty())
-        test_result(workspace, run, settings.test);
+        review = test_result(call.repository(), call.inputs(), run, settings.test, call.terminal);
 
-    const bool asks = needs_decision && settings.on_exit == OnExit::ask && Terminal::is_interactive();
-    if (!call.terminal.is_quiet || asks) {
+    const auto events = run.events();
+    const bool was_uneventful =
+        !needs_decision && events.notes.empty() &&
+        std::ranges::all_of(events.network, [](const HostTraffic& host) { return host.refused + host.failed == 0; });
+    if (!call.terminal.is_quiet || !was_uneventful) {
         Page page(STDERR_FILENO);
-        write_review(page, run, Detail::summary);
+        write_review(page, run, review, Detail::summary);
         call.terminal.print(page);
-    } else {
-        for (const auto& note : run.events().notes)
-            call.terminal.warn(note, "");
     }
 
+    const bool asks = settings.on_exit == OnExit::ask && Terminal::is_interactive();
     const auto status = run.record.exit_code;
     // The run is left undecided, and the next command offers its review.
-    if (run.events().was_hung_up() && needs_decision)
-        workspace.runs.ask_for_review(run);
-    if (!needs_decision || run.events().was_hung_up())
+    if (events.was_hung_up() && needs_decision)
+        call.journal().ask_for_review(run);
+    if (!needs_decision || events.was_hung_up())
         return status;
+    if (!asks && settings.on_exit == OnExit::revert)
+        warn_before_revert(call, run);
     if (asks)
         run_menu(call, run);
     else if (settings.on_exit == OnExit::revert)
         decide_revert(call, run);
     else if (settings.on_exit == OnExit::commit)
-        return commit_unattended(call, run) || status != 0 ? status : refused_status;
+        return commit_unattended(call, run, review) || status != 0 ? status : refused_status;
     else
         keep(call, run);
     return status;

@@ -1,9 +1,9 @@
 #include "terminal.hpp"
 
-#include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/json.hpp"
-#include "git_sandbox/workflow/run_log.hpp"
+#include "git_sandbox/base/log.hpp"
+#include "sentences.hpp"
 
 #include <termios.h>
 
@@ -133,20 +133,29 @@ std::string Terminal::ask_line(std::string_view prompt)
     return std::string(trim(line));
 }
 
+void Terminal::note(const Finding& finding)
+{
+    warn(describe(finding), "");
+}
+
+bool Terminal::declines(std::string_view question)
+{
+    return is_interactive() && choose(fmt::format("{} [y/n]", question), "yn", 'y') == 'n';
+}
+
 bool Terminal::confirms(std::string_view question)
 {
     return is_interactive() && choose(fmt::format("{} [y/n]", question), "yn", 'n') == 'y';
 }
 
-bool Terminal::accepts(const std::vector<Finding>& findings)
+bool Terminal::accepts(const Strings& places)
 {
     constexpr std::size_t most = 20;
     Page page(STDERR_FILENO);
-    for (std::size_t i = 0; i < std::min(findings.size(), most); ++i)
-        page.add("  secret    ", Colour::red)
-            .line(fmt::format("{}:{}  {}", findings[i].path, findings[i].line, findings[i].rule));
-    if (findings.size() > most)
-        page.line(fmt::format("            and {} more, which `git sandbox scan` lists", findings.size() - most));
+    for (std::size_t i = 0; i < std::min(places.size(), most); ++i)
+        page.add("  secret    ", Colour::red).line(places[i]);
+    if (places.size() > most)
+        page.line(fmt::format("            and {} more, which `git sandbox scan` lists", places.size() - most));
     print(page);
     return confirms("The agent could read these. Accept them as harmless, from now on?");
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/text.hpp"
-#include "git_sandbox/workflow/user.hpp"
+#include "git_sandbox/base/user.hpp"
 #include "progress_line.hpp"
 
 #include <functional>
@@ -16,7 +16,9 @@ public:
     void working_on(std::string_view step) override;
     void show_output(int fd) override;
     void run_starts(unsigned id) override;
-    bool accepts(const std::vector<Finding>& findings) override;
+    bool accepts(const Strings& places) override;
+    bool declines(std::string_view question) override;
+    void note(const Finding& finding) override;
     bool confirms(std::string_view question) override;
 
     void print(const Page& page);

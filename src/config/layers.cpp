@@ -137,4 +137,22 @@ void Layers::apply_profile(const std::string& name)
     own_hosts_.clear();
 }
 
+Json Layers::save() const
+{
+    auto changed = Json::object();
+    for (const auto& [key, setting] : values_)
+        if (setting.origin != "default")
+            changed[key] = Json::array({setting.value, setting.origin});
+    return {{"values", changed}, {"own_hosts", own_hosts_}};
+}
+
+Layers Layers::load(const Json& saved)
+{
+    Layers layers;
+    for (const auto& [key, setting] : saved.at("values").items())
+        layers.values_[key] = {setting.at(0), setting.at(1)};
+    layers.own_hosts_ = strings_of(saved.at("own_hosts"));
+    return layers;
+}
+
 } // namespace git_sandbox

@@ -60,16 +60,22 @@ Layers load_layers(const std::optional<RepositoryConfig>& repository, const std:
                                                                                ? Layers::Source::trusted_repository
                                                                                : Layers::Source::untrusted_repository);
 
+    add_flags(layers, flags, Profile::apply);
+    return layers;
+}
+
+void add_flags(Layers& layers, const std::vector<Flag>& flags, Profile profile)
+{
     const auto add_flag = [&](const Flag& flag) {
         layers.add({{flag.key, layers.parse_flag(flag.key, flag.value, flag.name)}}, Layers::Source::user);
     };
     for (const auto& flag : flags)
         if (flag.key == "profile")
             add_flag(flag);
-    layers.apply_profile(layers.at("profile"));
+    if (profile == Profile::apply || std::ranges::find(flags, "profile", &Flag::key) != flags.end())
+        layers.apply_profile(layers.at("profile"));
     for (const auto& flag : flags)
         add_flag(flag);
-    return layers;
 }
 
 } // namespace git_sandbox

@@ -8,9 +8,9 @@
 
 namespace git_sandbox {
 
-std::string make_mask(std::string_view content, const std::vector<Finding>& findings)
+std::string make_mask(std::string_view content, const std::vector<Secret>& findings)
 {
-    if (findings.size() >= Matcher::most_findings || std::ranges::any_of(findings, &Finding::is_whole_file))
+    if (findings.size() >= Matcher::most_findings || std::ranges::any_of(findings, &Secret::is_whole_file))
         return std::string(mask_text);
     const auto* encoding = utf16_encoding(content);
     const auto text = encoding != nullptr ? decode_text(content) : std::string(content);

@@ -79,8 +79,8 @@ public:
         }
     }
 
-    /// Takes the findings that start before `settled`, where the next block begins.
-    void add_block(std::string_view text, std::size_t settled, bool is_last)
+    /// Takes the findings that start before `next_block`, where the next block begins.
+    void add_block(std::string_view text, std::size_t next_block, bool is_last)
     {
         if (whole_file_ != nullptr)
             whole_digest_ = sha256_hex(whole_digest_ + std::string(text));
@@ -95,18 +95,18 @@ public:
         for (auto& match : matches) {
             const auto at = static_cast<std::size_t>(match.place.data() - text.data());
             const bool is_cut_off = offset_ > 0 && at < line_reach;
-            if (is_cut_off || (!is_last && at >= settled + line_reach) || findings_.size() >= most_findings)
+            if (is_cut_off || (!is_last && at >= next_block + line_reach) || findings_.size() >= most_findings)
                 continue;
-            count_lines_until(std::min(at, settled));
+            count_lines_until(std::min(at, next_block));
             findings_.push_back(
                 describe(match, text, at, line_ + count_line_breaks(text.substr(counted, at - counted))));
         }
         if (!is_last)
-            count_lines_until(settled);
-        offset_ += settled;
+            count_lines_until(next_block);
+        offset_ += next_block;
     }
 
-    std::vector<Finding> finish()
+    std::vector<Secret> finish()
     {
         if (whole_file_ != nullptr && offset_ > 0)
             findings_.push_back({.rule = whole_file_->id,
@@ -118,7 +118,7 @@ public:
     }
 
 private:
-    Finding describe(Match& match, std::string_view text, std::size_t at, unsigned line) const
+    Secret describe(Match& match, std::string_view text, std::size_t at, unsigned line) const
     {
         const auto before = line_before(text, at);
         const auto after = cut(text.substr(at + match.place.size(), line_reach), "\n").first;
@@ -195,7 +195,7 @@ private:
     std::string whole_digest_;
     std::uint64_t offset_ = 0;
     unsigned line_ = 1;
-    std::vector<Finding> findings_;
+    std::vector<Secret> findings_;
 };
 
 Matcher::Matcher(RuleSet rules)
@@ -206,7 +206,7 @@ Matcher::Matcher(RuleSet rules)
 
 Matcher::~Matcher() = default;
 
-std::vector<Finding> Matcher::scan_file(const std::string& path, int fd) const
+std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
 {
     thread_local std::string block(block_size + overlap, '\0');
     auto filled = read_up_to(fd, block.data(), block.size());
@@ -222,7 +222,7 @@ std::vector<Finding> Matcher::scan_file(const std::string& path, int fd) const
     return scan.finish();
 }
 
-std::vector<Finding> Matcher::scan_bytes(const std::string& path, std::string_view bytes) const
+std::vector<Secret> Matcher::scan_bytes(const std::string& path, std::string_view bytes) const
 {
     const auto decoded = utf16_encoding(bytes) != nullptr ? decode_text(bytes) : "";
     auto text = decoded.empty() ? bytes : decoded;

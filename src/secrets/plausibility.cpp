@@ -1,7 +1,5 @@
 #include "plausibility.hpp"
 
-#include "git_sandbox/base/collections.hpp"
-
 #include <array>
 #include <cmath>
 

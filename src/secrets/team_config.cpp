@@ -4,6 +4,7 @@
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/toml.hpp"
 #include "git_sandbox/config/embedded.hpp"
 
@@ -109,6 +110,7 @@ TeamConfig TeamConfig::read(const FileReader& read_file)
                     "fix the file; without its rules the scan would miss what they find");
     }
     const auto ignored = decode_text(read_file(".gitleaksignore").value_or(""));
+    config.sources_ += ignored;
     for (const auto line : lines(ignored))
         config.fingerprints_.emplace(trim(line));
     return config;
@@ -131,7 +133,7 @@ std::string TeamConfig::rules_key() const
     return short_hash(fmt::format("{}{}{}", matcher_version, embedded("config/secret-rules.toml"), sources_));
 }
 
-bool TeamConfig::allows(const Finding& finding, bool by_place) const
+bool TeamConfig::allows(const Secret& finding, bool by_place) const
 {
     if (contains(finding.line_text, "gitleaks:allow") || fingerprints_.contains(finding.fingerprint()) ||
         fingerprints_.contains(fmt::format("{}:{}:{}", finding.path, finding.rule, finding.line)) ||

@@ -1,5 +1,7 @@
 #include "windows.hpp"
 
+#include "git_sandbox/base/collections.hpp"
+
 #include <array>
 #include <unordered_map>
 

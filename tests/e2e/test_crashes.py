@@ -1,10 +1,12 @@
 """A kill at any step loses no work, and the next command says what happened."""
 
 import itertools
+import re
 import signal
 import subprocess
 
 import pytest
+from servers import Server
 from setups import docker_engine, wait_until
 from terminal import Terminal
 
@@ -44,7 +46,10 @@ def test_a_kill_at_every_step_of_a_revert(plain, call):
     for count in itertools.count(1):
         run = plain.json("snapshot")["id"]
         plain.host(WORK.replace("git init -q nested", "rm mine a.log; git add -A; git commit -qm work"))
+        worked = plain.state()
         was_killed = killed_at(plain, call, count, "revert", str(run), "--yes")
+        plain.sandbox("list")
+        assert plain.state() in (worked, before)
         plain.sandbox("revert", run, "--yes")
         assert plain.state() == before
         if not was_killed:
@@ -104,9 +109,8 @@ def test_a_run_that_fills_the_disk_is_stopped_and_a_full_disk_loses_nothing(repo
         assert repo.state() == before
 
         repo.configure({"run.min_free_disk": '"0"'})
-        result = repo.run("rm mine; cat /dev/zero > fill || true", status=None)
-        assert "No space left" in result.stderr
-        repo.host("rm fill")
+        repo.run("rm mine; cat /dev/zero > fill || true", "--on-exit", "keep")
+        assert "live" not in repo.sandbox("list").stdout
         repo.sandbox("revert", "--yes")
         assert repo.state() == before
         repo.sandbox("volumes", "reset", "--yes")
@@ -126,7 +130,46 @@ def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo
     assert repo.read("a.log") == "1\n"
 
 
-def test_a_fifo_that_git_would_read_is_named_and_hangs_nothing(repo):
-    assert ".gitignore is a FIFO" in repo.run("mkfifo .gitignore; touch made", status=125).stderr
-    repo.host("rm .gitignore")
+@pytest.mark.parametrize("name", [".gitignore", ".gitmodules", "sub/.gitattributes"])
+def test_a_fifo_that_git_would_read_is_set_aside(repo, name):
+    assert f"{name} set aside: a FIFO" in repo.run(f"git init -q sub; mkfifo {name}; touch made").stderr
+    assert not repo.exists(name) and not repo.exists("sub/.git")
     assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
+
+
+def test_a_decision_syncs_its_way_back_before_it_writes_and_its_writes_before_it_ends(plain):
+    plain.commit({"a": "1"}).sandbox("snapshot")
+    plain.host("echo 2 > a; git commit -qam two")
+    calls = plain.execute(["strace", "-fy", "-e", "trace=syncfs,fsync,fdatasync,/^rename", "git-sandbox", "revert", "--yes"], env={"LSAN_OPTIONS": "detect_leaks=0"}).stderr
+    steps = {"S": r"syncfs\(", "I": r"fsync\(.*intent", "W": r'rename.*(project>, "a"|refs/heads/main"|\.git/index")', "J": r"sync\(.*sandbox/journal"}
+    seen = "".join(step for line in calls.splitlines() for step, pattern in steps.items() if re.search(pattern, line))
+    assert re.search("^[^W]*SIW{4}S+J$", seen), seen
+
+
+def test_recovery_keeps_the_runs_flags(repo):
+    with Server() as osv:
+        repo.configure({"audit.offline": "false", "audit.osv_url": f'"{osv.url}"'})
+        process = repo.start("""echo '{"packages": {"node_modules/left": {"version": "1.0.0"}}}' > package-lock.json""", "--offline")
+        process.kill()
+        repo.wait_for_no_container()
+        report = repo.json("show")
+    assert [change["name"] for change in report["dependencies"]] == ["left"] and report["not_checked"] and osv.requests == []
+
+
+def test_a_command_in_a_copy_of_the_repository_leaves_the_live_agent_alone(repo):
+    process = repo.start("touch early", then="touch late")
+    repo.host("cp -a . ../copy")
+    assert "was interrupted" in repo.sandbox("list", cwd="../copy").stderr
+    process.communicate()
+    assert process.returncode == 0 and repo.status() == "?? early\n?? late\n"
+
+
+def test_a_moved_repository_keeps_its_volumes_and_a_copy_gets_its_own(repo):
+    repo.commit({".gitignore": "node_modules\n", "package.json": "{}"}).run("echo said > ~/talk; echo got > node_modules/x")
+    repo.host("mv ../project ../moved")
+    repo.path = repo.top / "moved"
+    assert repo.run("cat ~/talk node_modules/x").stdout == "said\ngot\n"
+    repo.host("cp -a . ../copy")
+    repo.run("test ! -e ~/talk", cwd="../copy")
+    repo.sandbox("volumes", "reset", "--yes", cwd="../copy")
+    assert repo.run("cat ~/talk").stdout == "said\n"

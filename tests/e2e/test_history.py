@@ -1,5 +1,7 @@
 """The agent's commits, branches and stashes."""
 
+from terminal import Terminal
+
 COMMIT = "c() { echo $1 > $1; git add $1; git commit -qm $1; }; "
 
 
@@ -36,7 +38,9 @@ def test_keep_follows_the_agent_to_its_branch_and_loses_no_other(repo):
     repo.sandbox("commit", "-m", "rest")
     assert log(repo) == ["rest", "f", "start"]
     repo.sandbox("revert", "--yes")
-    assert repo.state() == before and log(repo, "side") == ["s", "start"]
+    assert repo.state() == before and repo.host("git branch; git tag; git stash list") == "* main\n"
+    assert "Undid the revert of run 1, which is now committed" in repo.sandbox("undo").stderr
+    assert log(repo) == ["rest", "f", "start"] and log(repo, "side") == ["s", "start"]
 
 
 def test_rewritten_history_gets_a_new_name(repo):
@@ -52,12 +56,38 @@ def test_commits_made_on_the_host_meanwhile_survive(repo):
     assert {"mine", "agents", "start"} <= set(log(repo)) and repo.status() == ""
 
 
-def test_an_agents_commit_that_took_the_users_edits_needs_consent(repo):
-    repo.host("sed -i s/one/ONE/ README.md")
-    undecided(repo, "echo a > a; git add -A; git commit -qm all")
-    assert "cannot be separated" in repo.sandbox("commit", "-m", "x", status=1).stderr
-    repo.sandbox("commit", "--squash", "-m", "x")
-    assert repo.status() == " M README.md\n"
+SWEEP = "echo a > a; git add -A; git commit -qm all"
+
+
+def test_the_users_work_is_named_and_taken_out_of_the_agents_commits(repo):
+    repo.write("note", "mine").host("sed -i s/one/ONE/ README.md")
+    told = repo.run(SWEEP).stderr
+    assert "note was your own uncommitted work" in told and "taken out of the agent's commits: README.md, note" in told
+    assert repo.host("git show --format=%s --name-only") == "all\n\na\n" and repo.status() == " M README.md\n?? note\n"
+
+
+def test_a_terminal_asks_whether_to_take_the_users_work_out(repo):
+    repo.write("note", "mine")
+    with Terminal(repo, f"git sandbox run -- sh -c '{SWEEP}'") as terminal:
+        terminal.expect("[k]eep").press("k").expect("Take it out of them?").press("n").expect("[ended with 0]")
+    assert repo.host("git show --format=%s --name-only") == "all\n\na\nnote\n"
+
+
+def test_revert_warns_of_what_the_user_committed_during_the_run(repo):
+    process = repo.start("touch agents")
+    repo.host(COMMIT + "c mine")
+    process.communicate()
+    assert "what you committed during the run: mine" in repo.sandbox("revert", status=1).stderr
+
+
+def test_a_commit_on_another_branch_is_in_the_review_and_revert_moves_it_back(repo):
+    start = repo.host("git checkout -qb feature; git rev-parse main").strip()
+    told = repo.run(COMMIT + "git checkout -q main; c .envrc; git checkout -q feature").stderr
+    assert ".envrc" in told and "+.envrc" in repo.sandbox("diff").stdout
+    assert [(ref["name"], ref["from"], ref["to"]) for ref in repo.json("show")["refs"]] == [("refs/heads/main", start, repo.host("git rev-parse main").strip())]
+    assert log(repo, "main") == [".envrc", "start"]
+    repo.sandbox("revert", "--yes")
+    assert log(repo, "main") == ["start"]
 
 
 def test_an_edit_that_is_only_in_commits_is_flagged(repo):

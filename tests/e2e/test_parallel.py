@@ -68,6 +68,12 @@ def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
         assert repo.state() == before and repo.containers() == []
         repo.sandbox("apply")
         assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"
+
+        # A copy that fails on its way back is no deletion: the container stays until the result has come.
+        repo.write(repo.home / "broken", "").wrap("docker", 'case "$*" in *"cp "*" -") test ! -e ~/broken || exit 1; esac')
+        assert "cannot bring" in repo.run("touch late", status=125).stderr and len(repo.containers()) == 1
+        (repo.home / "broken").unlink()
+        assert [(file["path"], file["change"]) for file in repo.json("show")["files"]] == [("late", "added")] and repo.containers() == []
     finally:
         docker_engine().start_closed()
 
@@ -77,9 +83,8 @@ ALONE = "mkdir {0} || exit 9; sleep 1; rmdir {0}"
 
 def test_runs_that_start_together_take_turns_at_filling_their_volumes(repo):
     # Docker's own failure is rare, so this stand-in fails wherever two starts overlap.
-    engine = repo.host(f"command -v {repo.setup.engine}").strip()
-    repo.write(repo.home / "bin" / repo.setup.engine, f'#!/bin/sh\nif [ "$1" = run ]; then {ALONE.format("$HOME/starting")}; fi\nexec {engine} "$@"\n', 0o755)
-    runs = [repo.spawn("--isolate", "run", "--", "echo", "ran", env={"PATH": f"{repo.home}/bin:{repo.environment['PATH']}"}) for _ in range(3)]
+    repo.wrap(repo.setup.engine, f'if [ "$1" = run ]; then {ALONE.format("$HOME/starting")}; fi')
+    runs = [repo.spawn("--isolate", "run", "--", "echo", "ran") for _ in range(3)]
     assert [run.communicate()[0] for run in runs] == ["ran\n"] * 3
 
 

@@ -1,10 +1,16 @@
 """Revert is exact."""
 
+import sqlite3
+
 import pytest
 
 LIVED_IN = """printf '.env\\n*.log\\nnode_modules\\n.venv\\n' > .gitignore; mkdir -p src/deep empty; echo a > src/deep/a; echo b > src/b; ln -s src/b link
 git add -A; git commit -qm second; echo staged >> src/b; git add src/b; echo unstaged >> src/b; chmod 640 src/b; chmod 750 src/deep
 echo PORT=1 > .env; echo new > untracked; echo intent > intent; git add -N intent; printf 'a\\r\\n' > debug.log; mkfifo pipe"""
+DATABASE = """import sqlite3, sys
+database = sqlite3.connect("app.db", isolation_level=None)
+database.executescript("pragma journal_mode = wal; create table rows (x)")
+for line in sys.stdin: print(database.execute("insert into rows values (1)").rowcount)"""
 
 
 @pytest.mark.parametrize("damage", [
@@ -81,8 +87,8 @@ def test_a_commit_that_was_built_upon_stays(repo):
 
 def test_what_is_past_the_limit_is_said_before_and_after(repo):
     repo.commit({".gitignore": "*.bin\nbuild\n"}).write("small.bin", "x").write("big.bin", "x" * 5000).write("build/out", "x").configure({"snapshot.ignored_limit": '"1k"'})
-    banner = repo.run("rm *.bin; touch build/new").stderr
-    assert "snapshot.ignored_limit): big.bin" in banner and "watched, but not kept: build/" in banner
+    banner = repo.run("rm *.bin build/out; touch build/new").stderr
+    assert "snapshot.ignored_limit): big.bin\n" in banner
     assert "not back: big.bin" in repo.sandbox("revert", "--yes").stderr
     assert repo.host("ls *.bin build") == "small.bin\n\nbuild:\nout\n"
 
@@ -107,3 +113,20 @@ def test_a_setting_shares_dependency_folders(repo):
     repo.commit({".gitignore": "node_modules/\n"}).write("node_modules/x", "host").configure({"snapshot.share_dependencies": "true"})
     assert "node_modules is ignored build output or dependencies" in repo.run("echo agent > node_modules/x").stderr
     assert repo.read("node_modules/x") == "agent\n"
+
+
+def test_a_database_that_is_open_on_the_host_keeps_its_rows(plain):
+    plain.commit({".gitignore": "app.db*\n*.log\n"}).write("app.db", "").write("a.log", "1\n")
+    holder = plain.spawn_program(["python3", "-uc", DATABASE])
+    add_row = lambda: print(file=holder.stdin, flush=True) or holder.stdout.readline()
+    add_row()
+    plain.sandbox("snapshot")
+    add_row()
+    plain.host("touch made; echo 2 >> a.log; git sandbox keep; echo 3 >> a.log")
+    told = plain.sandbox("revert", "--yes").stderr
+    add_row()
+    holder.communicate()
+    assert "left alone: a.log, app.db" in told and not plain.exists("made")
+    assert sqlite3.connect(plain.path / "app.db").execute("select count(*) from rows").fetchone() == (3,)
+    plain.sandbox("revert", "1", "--yes", "--", "a.log")
+    assert plain.read("a.log") == "1\n"

@@ -1,6 +1,7 @@
 """The straight line, and the decisions at its end."""
 
 import pytest
+from servers import Server
 from terminal import Terminal
 
 EDIT_TOP = "sed -i s/one/ONE/ README.md"
@@ -70,6 +71,29 @@ def test_an_unattended_commit_needs_a_clean_run(repo, script, test, reason):
     result = repo.run(script, "--on-exit", "commit", "--test", test, status=None)
     assert result.returncode != 0 and reason in result.stderr
     assert repo.host("git rev-list --count HEAD") == "1\n" and repo.status() != ""
+
+
+def test_an_unattended_commit_needs_its_checks_to_have_run(repo):
+    with Server(lambda request: request.reply("down", 503)) as osv:
+        repo.configure({"audit.offline": "false", "audit.osv_url": f'"{osv.url}"'})
+        result = repo.run("""echo '{"packages": {"node_modules/left": {"version": "1.0.0"}}}' > package-lock.json""", "--on-exit", "commit", status=125)
+    assert "a check could not be made" in result.stderr and repo.host("git rev-list --count HEAD") == "1\n"
+
+
+def test_quiet_drops_the_banner_and_not_the_review(repo):
+    told = repo.run("echo x > .envrc", "-q").stderr
+    assert "runs on host" in told and "snapshot" not in told and repo.run("true", "-q").stderr == ""
+
+
+def test_undo_takes_back_each_decision_in_turn(repo):
+    repo.run("touch a", "--isolate")
+    states = []
+    for decision in [["apply"], ["commit", "-m", "x"], ["revert", "--yes"]]:
+        states.append(repo.state())
+        repo.sandbox(*decision)
+    for name in ["committed", "applied", "undecided"]:
+        assert f"which is now {name}" in repo.sandbox("undo").stderr and repo.state() == states.pop()
+    assert "no decision to undo" in repo.sandbox("undo", status=1).stderr
 
 
 def test_tests_run_on_a_copy_in_a_fresh_container(repo):

@@ -1,5 +1,6 @@
 """What is overlapped or reused for speed gives the same results, and weakens no check."""
 
+import json
 import time
 
 from terminal import Terminal
@@ -28,11 +29,10 @@ def test_the_second_snapshot_waits_for_a_process_that_init_cannot_kill(each_setu
     assert repo.containers() == []
 
 
-def test_the_index_is_listed_again_only_once_it_has_changed(plain):
+def test_the_index_is_read_again_only_once_it_has_changed(plain):
     def snapshot():
-        trace = plain.write(plain.top / "trace", "").top / "trace"
-        run = plain.json("snapshot", env={"GIT_TRACE": str(trace)})["id"]
-        return "ls-files" in trace.read_text(), plain.host(f"git show refs/sandbox/{run}/before^2:a")
+        result = plain.execute(["strace", "-f", "-e", "trace=openat", "git-sandbox", "--format", "json", "snapshot"], env={"LSAN_OPTIONS": "detect_leaks=0"})
+        return '/index"' in result.stderr, plain.host(f"git show refs/sandbox/{json.loads(result.stdout)['id']}/before^2:a")
 
     plain.commit({"a": "one"})
     time.sleep(0.05)
@@ -61,11 +61,9 @@ def test_a_damaged_cache_is_only_a_missing_one(plain):
 
 
 def test_a_step_that_takes_over_a_second_is_shown_and_then_cleared(repo):
-    engine = repo.host(f"command -v {repo.setup.engine}").strip()
-    repo.write(repo.home / "bin" / repo.setup.engine, f'#!/bin/sh\nwhile [ -e "$HOME/hold" ]; do sleep 0.05; done\nexec {engine} "$@"\n', 0o755)
-    repo.run("true")
+    repo.wrap(repo.setup.engine, 'while [ -e "$HOME/hold" ]; do sleep 0.05; done').run("true")
     repo.write(repo.home / "hold", "")
-    with Terminal(repo, "PATH=~/bin:$PATH git sandbox run -- echo ran") as terminal:
+    with Terminal(repo, "git sandbox run -- echo ran") as terminal:
         terminal.expect("starting the container")
         (repo.home / "hold").unlink()
         screen = terminal.expect("[ended with 0]").screen()

@@ -61,6 +61,10 @@ def test_a_dockerfile_can_be_the_base_and_a_new_agent_version_rebuilds_only_its_
     podman.configure({"image.dockerfile": '"dev/Dockerfile"', "agents.claude.preinstalled": "false", "agents.codex.preinstalled": "false",
                       "agents.semver.package": '"semver"', "agents.semver.preinstalled": "true", "agents.semver.version": '"7.6.0"'})
     assert podman.run("cat /marker", timeout=900).stdout == "own base"
+    assert podman.run("echo 'RUN touch /planted' >> dev/Dockerfile", "--test", "test ! -e /planted").stderr.count("passed") == 1
+    podman.sandbox("review", "--test", "test ! -e /planted")
+    assert podman.json("show")["test"]["exit_code"] == 0
+    podman.sandbox("revert", "--yes")
     result = podman.configure({"agents.semver.version": '"7.6.1"'}).sandbox("semver", "--help", timeout=900)
     assert "SemVer 7.6.1" in result.stdout and "semver@7.6.1" in result.stderr and "Python" not in result.stderr
     assert "semver 7.6.1" in podman.json("image", "update", timeout=900)

@@ -91,7 +91,10 @@ class Repo:
         return json.loads(self.sandbox("--format", "json", *arguments, **options).stdout)
 
     def spawn(self, *arguments, env=None):
-        process = subprocess.Popen(self.prefix + self.setup.as_user(["git-sandbox", *arguments]), cwd=self.path, env=self.environment | (env or {}), text=True,
+        return self.spawn_program(["git-sandbox", *arguments], env)
+
+    def spawn_program(self, command, env=None):
+        process = subprocess.Popen(self.prefix + self.setup.as_user(command), cwd=self.path, env=self.environment | (env or {}), text=True,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True)
         self.processes.append(process)
         return process
@@ -101,6 +104,13 @@ class Repo:
         process = self.spawn(*flags, "run", "--", "bash", "-ec", f"{script}\necho ready; cat > /dev/null\n{then}")
         assert process.stdout.readline() == "ready\n", process.stderr.read()
         return process
+
+    def wrap(self, program, script):
+        """From here on, the script runs before each call of the program."""
+        real = self.host(f"command -v {program}").strip()
+        self.write(self.home / "bin" / program, f'#!/bin/sh\n{script}\nexec {real} "$@"\n', 0o755)
+        self.environment["PATH"] = f"{self.home}/bin:{self.environment['PATH']}"
+        return self
 
     def engine(self, *arguments, **options):
         return self.execute([self.setup.engine, *arguments], **options).stdout

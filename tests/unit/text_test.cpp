@@ -3,8 +3,8 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/base/url.hpp"
-#include "git_sandbox/repo/text_diff.hpp"
-#include "git_sandbox/repo/tree_path.hpp"
+#include "git_sandbox/git/text_diff.hpp"
+#include "git_sandbox/tree/tree_path.hpp"
 #include "test.hpp"
 
 using namespace git_sandbox;
@@ -47,7 +47,7 @@ TEST_CASE("a URL's host is the one after any user name")
 
 TEST_CASE("a tree path cannot leave the tree or enter .git")
 {
-    for (const auto* bad : {"", "/etc", "a/../..", ".git/config", "a/.GIT/hooks", "a/"})
+    for (const auto* bad : {"", "/etc", "a/../..", ".git", ".git/config", "a/.GIT/hooks", "a/"})
         CHECK_THROWS_AS(TreePath(bad), Error);
     CHECK(TreePath("a/.gitignore").text() == "a/.gitignore");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/base/finding.hpp"
 #include "git_sandbox/base/json.hpp"
 
 namespace git_sandbox {
@@ -35,19 +36,13 @@ struct DependencyChange {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DependencyChange, ecosystem, name, manifest, change, from, to,
                                                 direction, is_direct, flags)
 
-struct Risk {
-    std::string path;
-    std::string kind;
-    std::string reason;
-    bool is_serious = true;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Risk, path, kind, reason, is_serious)
-
 struct AuditReport {
     std::vector<DependencyChange> dependencies;
-    std::vector<Risk> risks;
+    std::vector<Finding> risks;
     /// Each look-up that was not made, and why.
     Strings not_checked;
+    /// One of those was asked for, and failed.
+    bool is_incomplete = false;
 
     bool has_findings() const
     {
@@ -57,10 +52,10 @@ struct AuditReport {
 
     bool has_serious() const
     {
-        return std::ranges::any_of(risks, &Risk::is_serious) ||
+        return std::ranges::any_of(risks, &Finding::is_serious) ||
                std::ranges::any_of(dependencies, &DependencyChange::is_serious);
     }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditReport, dependencies, risks, not_checked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AuditReport, dependencies, risks, not_checked, is_incomplete)
 
 } // namespace git_sandbox

@@ -9,8 +9,6 @@ namespace git_sandbox {
 /// Our large tables, which are too slow to keep as JSON. Numbers are in the machine's byte order.
 class BinaryWriter {
 public:
-    explicit BinaryWriter(std::string_view format) { put_text(format); }
-
     template <typename Plain>
     void put(const Plain& value)
     {
@@ -36,12 +34,7 @@ private:
 
 class BinaryReader {
 public:
-    BinaryReader(std::string_view bytes, std::string_view format) : rest_(bytes)
-    {
-        if (get_text() != format)
-            throw Error(fmt::format("a stored file is not in the format `{}`", format),
-                        "it may come from a newer git-sandbox; upgrade");
-    }
+    explicit BinaryReader(std::string_view bytes) : rest_(bytes) {}
 
     template <typename Plain>
     void get(Plain& value)

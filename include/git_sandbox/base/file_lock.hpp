@@ -5,10 +5,12 @@
 
 namespace git_sandbox {
 
-/// An exclusive lock that the kernel releases however its holder ends, so it also tells who is alive.
+/// A lock that the kernel releases however its holder ends, so it also tells who is alive.
 class FileLock {
 public:
     static FileLock wait_for(const fs::path& path);
+    /// Keeps exclusive locks out, and lets other shared ones in.
+    static FileLock share(const fs::path& path);
     static std::optional<FileLock> try_take(const fs::path& path);
 
 private:

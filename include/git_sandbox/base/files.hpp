@@ -19,8 +19,10 @@ struct FileIdentity {
     static FileIdentity of(const struct stat& status);
     bool operator==(const FileIdentity&) const = default;
     /// False where the file could change again, after `clock_ns`, and keep its ctime.
-    bool settled_before(std::int64_t clock_ns) const;
+    bool is_older_than(std::int64_t clock_ns) const;
 };
+
+std::int64_t modified_ns(const struct stat& status);
 
 /// All zero for a missing file.
 FileIdentity identity_of(const fs::path& path);
@@ -45,6 +47,8 @@ std::optional<std::string> read_file(const fs::path& path);
 void write_all(int fd, std::string_view bytes);
 /// Makes the folders above, and replaces the file in one step.
 void write_file(const fs::path& path, std::string_view bytes, mode_t mode = 0600);
+/// The same, where a power cut must leave either the old file or the new.
+void write_synced(const fs::path& path, std::string_view bytes);
 void append_line(const fs::path& path, std::string_view line);
 /// Shares the blocks where the file system has reflinks.
 void copy_contents(int from, int to);

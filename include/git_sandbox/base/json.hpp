@@ -25,6 +25,9 @@ Strings strings_of(const Json& value);
 
 /// Our own files. Unlike plain JSON they keep any bytes in a string, since file names need not be UTF-8.
 void save_json(const fs::path& path, Json value);
+/// The same as one line of text, and back. The value is discarded where the text is damaged.
+std::string encode_json(Json value);
+Json decode_json(std::string_view text);
 /// Null for a missing file.
 Json load_json(const fs::path& path);
 

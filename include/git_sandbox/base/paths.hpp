@@ -14,6 +14,7 @@ std::string_view parent_folder(std::string_view path);
 std::string join_path(std::string_view folder, std::string_view name);
 /// True for the folder itself too.
 bool is_within(std::string_view path, std::string_view folder);
+bool is_within_any(std::string_view path, const Strings& folders);
 
 /// Where a path lies below a root, as a relative path. Both are absolute, and symlinks are not followed.
 std::optional<std::string> relative_within(const fs::path& path, const fs::path& root);

@@ -21,6 +21,10 @@ public:
     /// Starts with the built-in defaults.
     Layers();
 
+    /// What differs from the defaults, and the layers again from that.
+    Json save() const;
+    static Layers load(const Json& saved);
+
     /// Reads a config file, and throws an Error with its file and line for any bad key or value.
     Values parse(std::string_view bytes, const std::string& file) const;
     void add(const Values& layer, Source source);

@@ -12,7 +12,8 @@ struct Flag {
     std::string value;
 };
 
-/// A repository's config file. Trust is given to one content in one repository.
+/// A repository's config file, or another tool's that can loosen the sandbox. Trust is given to one content in one
+/// repository.
 struct RepositoryConfig {
     /// The repository's git directory, which its worktrees share.
     fs::path repository;
@@ -29,5 +30,8 @@ fs::path user_config_path();
 fs::path saved_hosts_path();
 
 Layers load_layers(const std::optional<RepositoryConfig>& repository, const std::vector<Flag>& flags);
+
+enum class Profile : unsigned char { apply, is_applied };
+void add_flags(Layers& layers, const std::vector<Flag>& flags, Profile profile);
 
 } // namespace git_sandbox

@@ -3,6 +3,8 @@
 #include "git_sandbox/config/agent.hpp"
 #include "git_sandbox/config/layers.hpp"
 
+#include <optional>
+
 namespace git_sandbox {
 
 enum class OnExit : unsigned char { ask, keep, commit, revert };
@@ -49,6 +51,8 @@ struct Settings {
         std::string base;
         ImageSource source{};
         std::string dockerfile;
+        /// Its text before an agent had the tree. With this it is never built, since its context may be the agent's.
+        std::optional<std::string> frozen_dockerfile;
         Strings packages;
         Strings setup;
     } image;
@@ -69,7 +73,7 @@ struct Settings {
         std::uint64_t max_file_size{};
     } secrets;
 
-    struct Snapshot {
+    struct Storage {
         std::uint64_t ignored_limit{};
         Strings dependency_folders;
         Strings build_folders;

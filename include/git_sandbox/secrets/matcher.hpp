@@ -1,7 +1,8 @@
 #pragma once
 
-#include "git_sandbox/secrets/finding.hpp"
+#include "../../../src/secrets/keyword_index.hpp"
 #include "git_sandbox/secrets/rules.hpp"
+#include "git_sandbox/secrets/secret.hpp"
 
 #include <memory>
 
@@ -21,8 +22,8 @@ public:
     ~Matcher();
 
     /// Reads in blocks, so memory does not grow with the file.
-    std::vector<Finding> scan_file(const std::string& path, int fd) const;
-    std::vector<Finding> scan_bytes(const std::string& path, std::string_view bytes) const;
+    std::vector<Secret> scan_file(const std::string& path, int fd) const;
+    std::vector<Secret> scan_bytes(const std::string& path, std::string_view bytes) const;
 
 private:
     class FileScan;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "git_sandbox/secrets/finding.hpp"
 #include "git_sandbox/secrets/rules.hpp"
+#include "git_sandbox/secrets/secret.hpp"
 
 #include <set>
 
@@ -15,15 +15,22 @@ public:
 
     static TeamConfig read(const FileReader& read_file);
 
+    /// The built-in rules, with the team's added or in their place.
     RuleSet rules() const;
+
+    bool has_rules() const { return !rules_.empty(); }
+
+    /// All of the text, which is what the user trusts. Empty where there are no such files.
+    const std::string& text() const { return sources_; }
+
     /// Changes whenever the rules do.
     std::string rules_key() const;
 
     /// Allowed by its value, its fingerprint or a `gitleaks:allow` comment.
-    bool allows(const Finding& finding) const { return allows(finding, false); }
+    bool allows(const Secret& finding) const { return allows(finding, false); }
 
     /// The same, or by where it is.
-    bool allows_or_skips(const Finding& finding) const { return allows(finding, true); }
+    bool allows_or_skips(const Secret& finding) const { return allows(finding, true); }
 
 private:
     struct Allowlist {
@@ -37,7 +44,7 @@ private:
     };
 
     void add_file(const std::string& path, const FileReader& read_file, int depth);
-    bool allows(const Finding& finding, bool by_place) const;
+    bool allows(const Secret& finding, bool by_place) const;
 
     std::vector<Rule> rules_;
     Strings path_expressions_;

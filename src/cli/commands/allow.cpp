@@ -12,11 +12,11 @@ int allow(Invocation& call)
     const auto& hosts = call.arguments.words;
     if (hosts.empty())
         throw Error("name a host to allow", "write NAME, NAME:PORT, *.SUFFIX or @GROUP");
-    Policy checked(settings_without_repository({}).network.groups);
+    Policy checked(call.settings_without_repository().network.groups);
     for (const auto& host : hosts)
         checked.allow(host, Policy::Author::user);
 
-    auto live = call.is_in_repository() ? call.workspace().runs.live() : std::vector<Run>{};
+    auto live = call.is_in_repository() ? call.journal().live() : std::vector<Run>{};
     std::erase_if(live, [&](const Run& run) {
         return call.arguments.has("--run") && call.arguments.value("--run") != std::to_string(run.record.id);
     });

@@ -1,6 +1,6 @@
 #include "../follow_output.hpp"
 #include "commands.hpp"
-#include "git_sandbox/container/engine.hpp"
+#include "git_sandbox/runtime/engine.hpp"
 
 #include <fmt/format.h>
 

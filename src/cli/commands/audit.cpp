@@ -1,8 +1,8 @@
 #include "../reports.hpp"
 #include "../review_text.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/audit_trees.hpp"
-#include "git_sandbox/workflow/review.hpp"
+#include "git_sandbox/review/audit_trees.hpp"
+#include "git_sandbox/review/review.hpp"
 
 namespace git_sandbox {
 
@@ -12,15 +12,15 @@ AuditReport make_report(Invocation& call)
 {
     const auto& words = call.arguments.words;
     if (words.size() == 2)
-        return audit_revisions(call.workspace(), words[0], words[1]);
-    auto run = call.chosen_run();
-    refresh_open_run(call.workspace(), run);
-    return review_run(call.workspace(), run).audit;
+        return audit_revisions(call.inputs(), call.repository().git(), words[0], words[1]);
+    const auto run = call.current_run();
+    return make_review(call.repository(), call.inputs(), run, call.terminal).audit;
 }
 
 int audit(Invocation& call)
 {
     const auto format = call.arguments.format({"json", "markdown", "sarif"});
+    call.terminal.working_on("auditing the changes");
     const auto report = make_report(call);
     if (format == "text") {
         Page page(STDOUT_FILENO);

@@ -30,6 +30,7 @@ CommandSpec show_command();
 CommandSpec snapshot_command();
 CommandSpec stop_command();
 CommandSpec trust_command();
+CommandSpec undo_command();
 CommandSpec volumes_command();
 
 } // namespace git_sandbox

@@ -18,7 +18,7 @@ Strings candidates(const Strings& typed)
     if (name >= typed.size()) {
         for (const auto& each : all_commands())
             words.push_back(each.name);
-        for (const auto& agent : settings_without_repository({}).agents)
+        for (const auto& agent : Settings::from(load_layers(std::nullopt, {})).agents)
             words.push_back(agent.first);
     } else if (command == all_commands().end()) {
         return {};

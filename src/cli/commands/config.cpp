@@ -10,7 +10,7 @@ namespace {
 int config(Invocation& call)
 {
     const auto layers =
-        call.is_in_repository() ? call.workspace().layers() : load_layers(std::nullopt, call.arguments.flags);
+        call.is_in_repository() ? call.inputs().layers : load_layers(std::nullopt, call.arguments.flags);
     const auto wanted = join(call.arguments.words, "");
     auto json = Json::object();
     Strings keys;

@@ -1,7 +1,6 @@
 #include "commands.hpp"
-#include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/repo/show_diff.hpp"
-#include "git_sandbox/workflow/review.hpp"
+#include "git_sandbox/review/review.hpp"
+#include "git_sandbox/tree/show_diff.hpp"
 
 namespace git_sandbox {
 
@@ -9,17 +8,17 @@ namespace {
 
 int diff(Invocation& call)
 {
-    DiffOptions options{call.arguments.words, call.workspace().prefix(), ::isatty(STDOUT_FILENO) == 1};
+    DiffOptions options{call.arguments.words, call.repository().prefix(), ::isatty(STDOUT_FILENO) == 1};
     const bool with_ignored = std::erase(options.arguments, "--ignored") > 0;
     const bool names_run = !options.arguments.empty() && parse_number(options.arguments.front());
     call.arguments.words = names_run ? Strings{options.arguments.front()} : Strings{};
     if (names_run)
         options.arguments.erase(options.arguments.begin());
 
-    auto run = call.chosen_run();
-    refresh_open_run(call.workspace(), run);
+    const auto run = call.current_run();
+    const auto changes = changes_to_show(call.repository(), call.inputs(), run, with_ignored, call.terminal);
     call.terminal.working_on("");
-    return show_diff(call.workspace().repository, visible_changes(call.workspace(), run, with_ignored), options);
+    return show_diff(call.repository(), changes, options);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-#include "git_sandbox/workflow/doctor.hpp"
+#include "git_sandbox/run/doctor.hpp"
 
 #include "commands.hpp"
 

@@ -1,4 +1,4 @@
-#include "git_sandbox/workflow/gc.hpp"
+#include "git_sandbox/journal/gc.hpp"
 
 #include "commands.hpp"
 #include "git_sandbox/base/units.hpp"
@@ -11,7 +11,10 @@ CommandSpec gc_command()
 {
     const auto gc = [](Invocation& call) {
         const bool dry_run = call.arguments.has("--dry-run");
-        const auto pruned = prune_runs(call.workspace(), dry_run);
+        const auto limits = call.inputs().settings.gc;
+        call.let_go_of_store();
+        call.terminal.working_on("pruning runs");
+        const auto pruned = prune_runs(call.repository(), call.journal(), limits, dry_run);
         if (call.arguments.format() == "json")
             call.terminal.print_raw(format_json({{"runs", pruned.runs}, {"bytes", pruned.bytes}}));
         else if (dry_run)

@@ -1,5 +1,5 @@
 #include "commands.hpp"
-#include "git_sandbox/workflow/install_hooks.hpp"
+#include "git_sandbox/git/install_hooks.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ namespace {
 int hooks(Invocation& call)
 {
     const auto action = call.action({"status", "install", "uninstall"});
-    const auto& git = call.workspace().repository.git();
+    const auto& git = call.repository().git();
     if (action == "install")
         call.terminal.say(fmt::format("Commits and pushes are now scanned for secrets, by hooks in {}.",
                                       install_hooks(git).string()));

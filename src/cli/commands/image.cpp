@@ -1,5 +1,6 @@
 #include "commands.hpp"
-#include "git_sandbox/workflow/images.hpp"
+#include "git_sandbox/runtime/backend.hpp"
+#include "git_sandbox/runtime/images.hpp"
 
 namespace git_sandbox {
 
@@ -12,7 +13,7 @@ int image(Invocation& call)
     Strings report;
     if (action == "build") {
         Engine::forget(settings.container.engine);
-        report = {Sandbox::prepare(settings, nullptr, call.terminal).image};
+        report = {Backend::prepare(settings, nullptr, call.terminal).image};
     } else if (action == "update") {
         report = update_agents(settings, call.terminal);
     } else {

@@ -1,6 +1,5 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/review.hpp"
 
 #include <fmt/format.h>
 
@@ -9,12 +8,7 @@ namespace git_sandbox {
 CommandSpec keep_command()
 {
     const auto keep = [](Invocation& call) {
-        auto run = call.chosen_run();
-        if (run.record.state == RunState::reverted && run.record.is_in_tree)
-            throw Error(fmt::format("run {} was reverted", run.record.id),
-                        "revert that revert to have it back; `git sandbox list` shows its number");
-        update_review(call.workspace(), run);
-        decide_keep(call, run);
+        decide_keep(call, call.current_run());
         return 0;
     };
     return {.name = "keep",

@@ -11,7 +11,7 @@ namespace {
 
 int list(Invocation& call)
 {
-    const auto records = call.workspace().runs.all();
+    const auto records = call.journal().all();
     if (call.arguments.format() == "json") {
         auto json = Json::array();
         for (const auto& record : records)

@@ -1,5 +1,5 @@
 #include "commands.hpp"
-#include "git_sandbox/workflow/agent_login.hpp"
+#include "git_sandbox/agent/connect.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ namespace {
 int login(Invocation& call)
 {
     // A repository's config has no say in where a login goes.
-    const auto settings = settings_without_repository(call.arguments.flags);
+    const auto settings = call.settings_without_repository();
     const auto found = settings.agents.find(join(call.arguments.words, ""));
     if (found == settings.agents.end())
         throw Error("name the agent to log in", "for example, `git sandbox login claude`");
@@ -20,9 +20,9 @@ int login(Invocation& call)
         call.terminal.say(fmt::format("The sandbox's own login for {} is gone from this machine.", agent.name));
         return 0;
     }
-    const auto sandbox = Sandbox::prepare(settings, &agent, call.terminal);
+    const auto backend = Backend::prepare(settings, &agent, call.terminal);
     call.terminal.working_on("");
-    const int status = log_in(sandbox, agent);
+    const int status = log_in(backend, agent);
     if (status == 0)
         call.terminal.say(fmt::format("`git sandbox {}` now uses this login in every repository. It stays in {}.",
                                       agent.name, Login::own_folder(agent).string()));

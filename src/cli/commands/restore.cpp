@@ -1,5 +1,6 @@
+#include "git_sandbox/decide/restore.hpp"
+
 #include "commands.hpp"
-#include "git_sandbox/workflow/set_aside.hpp"
 
 #include <fmt/format.h>
 
@@ -19,7 +20,12 @@ int restore(Invocation& call)
                                      join_some(paths.empty() ? aside : paths)),
                          "nothing was restored",
                          fmt::format("read it first, in {}; then add --yes", (run.folder() / "aside").string()));
-    const auto restored = restore_set_aside(call.workspace(), run, paths.empty() ? Strings{""} : paths);
+    Transaction transaction(call.repository(), call.journal(), call.terminal, run.record.id, Operation::Kind::restore,
+                            "restore");
+    Strings restored;
+    for (const auto& step :
+         restore_set_aside(transaction, call.inputs(), paths.empty() ? Strings{""} : paths).files.steps)
+        restored.push_back(step.path());
     call.terminal.say(restored.empty() ? "Nothing is left to restore there."
                                        : "Restored " + join_some(restored, 10) + ".");
     return 0;

@@ -1,6 +1,6 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/review.hpp"
+#include "git_sandbox/review/review.hpp"
 
 #include <fmt/format.h>
 
@@ -12,10 +12,11 @@ int revert(Invocation& call)
 {
     auto run = call.chosen_run();
     const auto paths = call.chosen_paths();
+    warn_before_revert(call, run, paths);
     call.require_consent(fmt::format("Revert {} run {} ({})?", paths.empty() ? "all of" : join_some(paths) + " from",
                                      run.record.id, run.record.agent),
                          "nothing was reverted");
-    refresh_open_run(call.workspace(), run);
+    refresh_open_run(call.repository(), call.journal(), call.inputs(), run, call.terminal);
     decide_revert(call, run, paths);
     return 0;
 }

@@ -1,10 +1,9 @@
-#include "git_sandbox/workflow/review.hpp"
 
 #include "../decisions.hpp"
 #include "../reports.hpp"
 #include "../review_text.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/run_on_copy.hpp"
+#include "git_sandbox/run/run_on_copy.hpp"
 
 namespace git_sandbox {
 
@@ -12,20 +11,21 @@ namespace {
 
 int review(Invocation& call)
 {
-    auto run = call.chosen_run();
-    update_review(call.workspace(), run);
-    const int test_status =
-        call.arguments.has("--test") ? test_result(call.workspace(), run, call.arguments.value("--test")) : 0;
+    auto run = call.current_run();
+    const bool tests = call.arguments.has("--test");
+    const auto review =
+        tests ? test_result(call.repository(), call.inputs(), run, call.arguments.value("--test"), call.terminal)
+              : call.review_of(run);
     if (call.arguments.format() == "json") {
-        call.terminal.print_raw(format_json(run_json(run)));
+        call.terminal.print_raw(format_json(run_json(run, review)));
     } else {
         Page page(STDOUT_FILENO);
-        write_review(page, run, Detail::summary);
+        write_review(page, run, review, Detail::summary);
         call.terminal.print(page);
         if (Terminal::is_interactive() && run.record.state != RunState::unchanged)
             run_menu(call, run);
     }
-    return test_status == 0 ? 0 : 1;
+    return tests && review.test_status != 0 ? 1 : 0;
 }
 
 } // namespace

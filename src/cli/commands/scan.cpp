@@ -1,4 +1,4 @@
-#include "git_sandbox/workflow/scan.hpp"
+#include "git_sandbox/review/scan.hpp"
 
 #include "../reports.hpp"
 #include "commands.hpp"
@@ -14,16 +14,15 @@ ScanResult find_secrets(Invocation& call, const ScanRequest& request)
 {
     call.terminal.working_on("scanning for secrets");
     if (call.arguments.has("--staged"))
-        return scan_staged(call.workspace(), request);
+        return scan_staged(call.repository(), call.inputs(), request);
     if (call.arguments.has("--history"))
-        return scan_history(call.workspace(), request);
+        return scan_history(call.repository(), call.inputs(), request);
     const auto is_in_tree = [&](const std::string& path) {
-        return relative_within(fs::weakly_canonical(fs::absolute(path)), call.workspace().repository.root())
-            .has_value();
+        return relative_within(fs::weakly_canonical(fs::absolute(path)), call.repository().root()).has_value();
     };
     return call.is_in_repository() && std::ranges::all_of(request.paths, is_in_tree)
-               ? scan_work_tree(call.workspace(), request)
-               : scan_plain(settings_without_repository(call.arguments.flags), request);
+               ? scan_work_tree(call.repository(), call.journal(), call.inputs(), request)
+               : scan_plain(call.settings_without_repository(), request);
 }
 
 int scan(Invocation& call)

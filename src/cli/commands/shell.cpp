@@ -1,7 +1,6 @@
 #include "commands.hpp"
-#include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/container/engine.hpp"
-#include "git_sandbox/workflow/agent_login.hpp"
+#include "git_sandbox/agent/connect.hpp"
+#include "git_sandbox/runtime/engine.hpp"
 
 namespace git_sandbox {
 

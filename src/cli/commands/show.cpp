@@ -1,7 +1,6 @@
 #include "../reports.hpp"
 #include "../review_text.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/review.hpp"
 
 namespace git_sandbox {
 
@@ -9,14 +8,13 @@ namespace {
 
 int show(Invocation& call)
 {
-    auto run = call.chosen_run(Invocation::Wanted::any);
-    if (run.record.worktree == call.workspace().runs.worktree())
-        update_review(call.workspace(), run);
+    const auto run = call.current_run(Invocation::Wanted::any);
+    const auto review = run.has_view("after") ? call.review_of(run) : Review{};
     if (call.arguments.format() == "json") {
-        call.terminal.print_raw(format_json(run_json(run)));
+        call.terminal.print_raw(format_json(run_json(run, review)));
     } else {
         Page page(STDOUT_FILENO);
-        write_review(page, run, Detail::full);
+        write_review(page, run, review, Detail::full);
         call.terminal.print(page);
     }
     return 0;

@@ -1,6 +1,6 @@
 #include "../reports.hpp"
 #include "commands.hpp"
-#include "git_sandbox/workflow/run_agent.hpp"
+#include "git_sandbox/run/run_agent.hpp"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@ CommandSpec snapshot_command()
 {
     const auto snapshot = [](Invocation& call) {
         const auto format = call.arguments.format();
-        const auto run = take_snapshot(call.workspace());
+        const auto run = begin_snapshot_run(call.repository(), call.journal(), call.inputs(), call.terminal);
         if (format == "json")
             call.terminal.print_raw(format_json(record_json(run.record)));
         else

@@ -10,7 +10,7 @@ CommandSpec stop_command()
         const auto run = call.chosen_run(Invocation::Wanted::live);
         write_file(run.folder() / "stop", "");
         call.terminal.working_on("stopping the run");
-        call.workspace().runs.wait_for(run);
+        call.journal().wait_for(run);
         call.terminal.say(fmt::format("Stopped run {0}. `git sandbox review {0}` shows what it did.", run.record.id));
         return 0;
     };

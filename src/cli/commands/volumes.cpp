@@ -1,4 +1,4 @@
-#include "git_sandbox/container/volumes.hpp"
+#include "git_sandbox/runtime/volumes.hpp"
 
 #include "commands.hpp"
 #include "git_sandbox/base/collections.hpp"
@@ -12,16 +12,16 @@ namespace {
 int volumes(Invocation& call)
 {
     const auto action = call.action({"list", "reset"});
-    const auto& container = call.workspace().settings().container;
+    const auto& container = call.inputs().settings.container;
     const auto engine = Engine::find(container.engine);
-    auto names = Volumes(call.workspace().repository.git().common_dir, container.shared_volumes).existing(engine);
+    auto names = Volumes(Identity::of(call.repository()), container.shared_volumes).existing(engine);
     if (call.arguments.has("--dependencies"))
         std::erase_if(names, [](const std::string& name) { return !contains(name, "-deps-"); });
     if (action == "list") {
         call.terminal.print_list(names, call.arguments.format());
         return 0;
     }
-    if (!call.workspace().runs.live().empty())
+    if (!call.journal().live().empty())
         throw Error("a run is live, and uses these volumes", "end it first, with `git sandbox stop`");
     if (!names.empty()) {
         call.require_consent(
@@ -40,13 +40,12 @@ int volumes(Invocation& call)
 
 CommandSpec volumes_command()
 {
-    return {
-        .name = "volumes",
-        .usage = "list|reset [--dependencies] [--yes]",
-        .summary = "list or remove this repository's volumes",
-        .options = {{"--dependencies", "", "only those that cover dependency folders"}, {"-y,--yes", "", "do not ask"}},
-        .most_words = 1,
-        .run = volumes};
+    return {.name = "volumes",
+            .usage = "list|reset [--dependencies] [--yes]",
+            .summary = "list or remove this repository's volumes",
+            .options = {{"--dependencies", "", "only those of dependency folders"}, {"-y,--yes", "", "do not ask"}},
+            .most_words = 1,
+            .run = volumes};
 }
 
 } // namespace git_sandbox

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "git_sandbox/decide/adopt.hpp"
+#include "git_sandbox/journal/transaction.hpp"
+
+namespace git_sandbox {
+
+/// What came of a decision, for the user to be told.
+struct Decided {
+    Merge files;
+    /// By repository.
+    std::map<std::string, Adoption> adoptions;
+    /// The user's own work in the agent's commits: what was taken out, or else what kept them off the branches.
+    Strings taken_out;
+    Strings inseparable;
+    /// Refs that were taken back, and those that have been pushed or built upon and stay.
+    Strings refs_taken_back;
+    Strings refs_stayed;
+};
+
+/// Merges changes into the view that the transaction has surveyed, with all that the run's decisions have kept to draw
+/// on. On a conflict it throws an Error that names the files.
+Merge merge_into(Transaction& transaction, const View& now, const std::vector<Change>& changes,
+                 const Strings& named = {});
+
+} // namespace git_sandbox

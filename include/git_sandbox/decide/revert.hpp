@@ -1,0 +1,27 @@
+#pragma once
+
+#include "git_sandbox/decide/decided.hpp"
+#include "git_sandbox/journal/transaction.hpp"
+
+namespace git_sandbox {
+
+/// Undoes the run: its files, and what its decisions did to HEAD, the refs and the index. Later edits are kept by a
+/// merge.
+Decided revert_run(Transaction& transaction, const RunInputs& inputs);
+
+Decided revert_paths(Transaction& transaction, const RunInputs& inputs, const Strings& paths);
+
+/// Undoes part of the run. Each change leads from the run's result to what is to stay of it.
+Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& changes,
+                  const Strings& paths);
+
+/// The latest decision of this worktree that is in effect, and is not itself an undo.
+Operation decision_to_undo(Journal& journal);
+
+/// Takes all of a decision back, or throws an Error. The transaction is on the run that it decided.
+Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const Operation& decision);
+
+/// The files that a revert would take from what the user committed on the host while the run was live.
+Strings committed_meanwhile(const Repository& repository, const Run& run, const Strings& paths);
+
+} // namespace git_sandbox

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "git_sandbox/git/git_state.hpp"
+
+namespace git_sandbox {
+
+/// What the agent did with git in one repository. Ids are hex.
+struct AgentHistory {
+    struct Commit {
+        std::string id;
+        std::string subject;
+    };
+
+    std::string prefix;
+    /// Where it ended. The ref is empty for a detached HEAD.
+    std::string head_ref;
+    std::string head;
+    /// The branches and tags that it made or moved.
+    std::map<std::string, std::string> refs;
+    /// Oldest first.
+    Strings stashes;
+    /// Newest first.
+    std::vector<Commit> commits;
+    /// Why nothing was imported, where that is so.
+    std::string problem;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory::Commit, id, subject)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory, prefix, head_ref, head, refs, stashes, commits, problem)
+
+struct ImportOptions {
+    /// The agent's git directory. It is hostile data: git never runs in it, and no symlink in it is followed.
+    fs::path private_git_dir;
+    /// Such as "refs/sandbox/7".
+    std::string ref_prefix;
+    /// History that touches one of these is not imported.
+    Strings masked;
+};
+
+/// Brings new commits into the real repository, by hashes computed anew. Nothing where the agent left git as it was.
+std::optional<AgentHistory> import_history(const Git& git, const GitState& before, const ImportOptions& options);
+
+/// Lines for `git rev-list --stdin` that leave out all that these refs lead to.
+std::string without_known(const GitState& before);
+
+} // namespace git_sandbox

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "git_sandbox/git/git.hpp"
+
+namespace git_sandbox {
+
+/// A version of a file that is staged or in history.
+struct Blob {
+    std::string path;
+    ObjectId id;
+    /// The commit that brought it, and the version that it replaced. Either may be none.
+    ObjectId commit;
+    ObjectId previous;
+    std::uint32_t mode = 0;
+    std::uint32_t previous_mode = 0;
+};
+
+/// What differs between two commits. A deleted file has no id.
+std::vector<Blob> blobs_between(const Git& git, const ObjectId& from, const ObjectId& to);
+std::vector<Blob> staged_blobs(const Git& git);
+/// Each version that the commits of a `git rev-list` range bring, oldest first.
+std::vector<Blob> blobs_in_history(const Git& git, const Strings& revisions);
+/// The same for just these commits.
+std::vector<Blob> blobs_in_commits(const Git& git, const Strings& commits);
+
+/// Through git, which fetches what a partial clone lacks.
+std::string read_blob(const Git& git, const ObjectId& id);
+
+} // namespace git_sandbox

@@ -1,0 +1,116 @@
+#pragma once
+
+#include "git_sandbox/base/json.hpp"
+
+namespace git_sandbox {
+
+/// One entry of the journal: a run, or a decision on one. Its folder has the views `before` and `after`.
+struct Operation {
+    enum class Kind : unsigned char {
+        run,
+        /// A run with no container.
+        snapshot,
+        /// Also `apply`, which is the keep of an isolated run.
+        keep,
+        commit,
+        /// `commit --branch`, which leaves HEAD and the tree alone.
+        branch,
+        revert,
+        /// A revert of some files or hunks.
+        pick,
+        restore,
+        undo,
+    };
+
+    static constexpr int current_format = 2;
+    int format = current_format;
+    /// Its place in the journal.
+    unsigned number = 0;
+    Kind kind = Kind::run;
+    /// The run that it is, or that it decides.
+    unsigned run = 0;
+    /// Its own run number. A decision gets one where it writes the work tree.
+    unsigned id = 0;
+    /// For an undo, or the revert of a decision by its run number: the number of the operation that it takes back.
+    unsigned undoes = 0;
+    /// The agent's name, or the command's.
+    std::string agent;
+    /// Its git directory, relative to the common one, so that the repository can move.
+    std::string worktree;
+    std::int64_t started = 0;
+    /// 0 while a run is live.
+    std::int64_t ended = 0;
+    /// -1 where there is none.
+    int exit_code = -1;
+    std::size_t changed_files = 0;
+    /// For a pick, how many of the run's changed files remain.
+    std::size_t files_left = 0;
+    bool is_isolated = false;
+    /// A run that left nothing to decide, or a commit with nothing to commit.
+    bool is_empty = false;
+    /// It gave the agent's commits their names; and left in them what they held of the user's own work.
+    bool adopts = false;
+    bool with_user_work = false;
+    /// Made up from a record of format 1, which has too little to undo a decision by.
+    bool is_migrated = false;
+
+    bool is_decision() const { return kind > Kind::snapshot; }
+
+    /// Within `.git/sandbox`.
+    std::string folder() const;
+};
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Operation::Kind, {{Operation::Kind::run, "run"},
+                                               {Operation::Kind::snapshot, "snapshot"},
+                                               {Operation::Kind::keep, "keep"},
+                                               {Operation::Kind::commit, "commit"},
+                                               {Operation::Kind::branch, "branch"},
+                                               {Operation::Kind::revert, "revert"},
+                                               {Operation::Kind::pick, "pick"},
+                                               {Operation::Kind::restore, "restore"},
+                                               {Operation::Kind::undo, "undo"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Operation, format, number, kind, run, id, undoes, agent, worktree,
+                                                started, ended, exit_code, changed_files, files_left, is_isolated,
+                                                is_empty, adopts, with_user_work, is_migrated)
+
+enum class RunState : unsigned char {
+    live,
+    /// Ended, with changes that wait for a decision.
+    undecided,
+    /// A `snapshot`: its result is the tree as it is.
+    open,
+    unchanged,
+    kept,
+    applied,
+    committed,
+    reverted,
+};
+NLOHMANN_JSON_SERIALIZE_ENUM(RunState, {{RunState::live, "live"},
+                                        {RunState::undecided, "undecided"},
+                                        {RunState::open, "open"},
+                                        {RunState::unchanged, "unchanged"},
+                                        {RunState::kept, "kept"},
+                                        {RunState::applied, "applied"},
+                                        {RunState::committed, "committed"},
+                                        {RunState::reverted, "reverted"}})
+
+/// A numbered operation, and what the decisions on it have made of it. None of that is stored.
+struct RunRecord : Operation {
+    RunState state = RunState::live;
+    /// False for an isolated run until it is applied.
+    bool is_in_tree = true;
+    /// Reverted, whatever has been put on a branch since.
+    bool is_rejected = false;
+    /// The folder with the run's result: its own, or that of the latest pick.
+    std::string result_folder;
+    /// Those in effect that a revert has to take back, oldest first.
+    std::vector<Operation> decisions;
+};
+
+/// Of a run's decisions, or of all, those that no undo in effect has taken back. The order stays.
+std::vector<Operation> in_effect(std::vector<Operation> decisions);
+
+/// `family` has the run and its decisions; for a run that is itself a decision, those of the run that it decides.
+RunRecord derive_record(const Operation& run, const std::vector<Operation>& family);
+
+} // namespace git_sandbox

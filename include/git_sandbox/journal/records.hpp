@@ -1,0 +1,108 @@
+#pragma once
+
+#include "git_sandbox/audit/report.hpp"
+#include "git_sandbox/git/agent_history.hpp"
+#include "git_sandbox/network/traffic.hpp"
+#include "git_sandbox/runtime/spec.hpp"
+
+namespace git_sandbox {
+
+/// How the container was set up: all that is needed to finish the run after a crash.
+struct RunSetup {
+    /// The run's folder, by which a copy of the repository knows that the container is not its own.
+    std::string folder;
+    std::string engine;
+    std::string container;
+    std::string image;
+    Strings masked;
+    /// Paths made only to be mounted on.
+    Strings mount_points;
+    /// Paths that git on the host runs.
+    Strings guarded;
+    /// On an engine that cannot see our files, what has to be fetched back.
+    std::vector<Mount> transfers;
+    unsigned root_permissions = 0755;
+    bool has_terminal = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
+                                                guarded, transfers, root_permissions, has_terminal)
+
+struct FileSummary {
+    std::string path;
+    /// "added", "modified" or "deleted".
+    std::string change;
+    std::size_t added = 0;
+    std::size_t removed = 0;
+    bool is_binary = false;
+    bool is_ignored = false;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored)
+
+struct AddedSecret {
+    std::string rule;
+    std::string path;
+    unsigned line = 0;
+    /// Set where it is in one of the agent's commits.
+    std::string commit;
+    std::string content_key;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AddedSecret, rule, path, line, commit, content_key)
+
+/// What happened during the run. Unlike the review, it does not change when files are picked or reverted.
+struct RunEvents {
+    /// Limits that were hit, and why the run was stopped.
+    std::vector<Finding> notes;
+    std::vector<HostTraffic> network;
+    std::vector<AgentHistory> histories;
+    /// Set-aside and foreign-owned files, and edits to masks.
+    std::vector<Finding> risks;
+    Strings set_aside;
+    std::map<std::string, std::uint64_t> usage;
+
+    /// Nobody is there to decide, though somebody was.
+    bool was_hung_up() const { return std::ranges::find(notes, "stopped/hangup", &Finding::kind) != notes.end(); }
+
+    const AgentHistory* top_history() const
+    {
+        return !histories.empty() && histories[0].prefix.empty() && histories[0].problem.empty() ? histories.data()
+                                                                                                 : nullptr;
+    }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, histories, risks, set_aside, usage)
+
+/// A file of one of the agent's commits that the work tree does not show.
+struct CommittedFile {
+    std::string repository;
+    /// The ref that leads to it.
+    std::string ref;
+    std::string path;
+    /// Blobs, and either may be empty.
+    std::string before;
+    std::string after;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CommittedFile, repository, ref, path, before, after)
+
+struct RefChange {
+    std::string repository;
+    std::string name;
+    std::string from;
+    std::string to;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RefChange, repository, name, from, to)
+
+struct Review {
+    std::vector<RefChange> refs;
+    std::vector<CommittedFile> only_in_commits;
+    std::vector<FileSummary> files;
+    AuditReport audit;
+    std::vector<AddedSecret> secrets;
+    /// Empty until tests have run.
+    std::string test_command;
+    int test_status = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Review, refs, only_in_commits, files, audit, secrets, test_command,
+                                                test_status)
+
+} // namespace git_sandbox

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/journal/operation.hpp"
+#include "git_sandbox/journal/records.hpp"
+#include "git_sandbox/tree/mover.hpp"
+#include "git_sandbox/tree/view.hpp"
+
+namespace git_sandbox {
+
+/// A run as the journal has it, and its folder under `.git/sandbox/runs`.
+class Run {
+public:
+    Run(fs::path sandbox_folder, RunRecord derived) : record(std::move(derived)), top_(std::move(sandbox_folder)) {}
+
+    fs::path folder() const { return top_ / record.folder(); }
+
+    std::string ref(std::string_view name = {}) const
+    {
+        return join_path(fmt::format("refs/sandbox/{}", record.id), name);
+    }
+
+    /// Where an isolated run's copy is.
+    fs::path copy_folder() const { return folder() / "tree"; }
+
+    /// Within `.git/sandbox`, as a Place has it: the nth of the things that were set aside.
+    Place aside(std::size_t index) const { return {record.folder() + "/aside", std::to_string(index)}; }
+
+    RunSetup setup() const { return load<RunSetup>(folder() / "setup.json"); }
+
+    RunEvents events() const { return load<RunEvents>(folder() / "events.json"); }
+
+    void save(const RunSetup& setup) const { save_json(folder() / "setup.json", setup); }
+
+    void save(const RunEvents& events) const { save_json(folder() / "events.json", events); }
+
+    /// Each result has a review of its own.
+    fs::path review_file() const { return top_ / record.result_folder / "review.json"; }
+
+    /// "before" or "after". Each is read once.
+    const View& view(const std::string& name) const { return view_in(view_file(name)); }
+
+    fs::path view_file(const std::string& name) const { return folder() / (name + ".snapshot"); }
+
+    bool has_view(const std::string& name) const { return fs::exists(view_file(name)); }
+
+    /// For one that is in its file already.
+    const View& hold(const std::string& name, View view) { return views_[view_file(name)] = std::move(view); }
+
+    const View& before() const { return view("before"); }
+
+    /// `after`, less what the user has turned down since.
+    const View& result() const
+    {
+        return record.result_folder == record.folder() ? view("after")
+                                                       : view_in(top_ / record.result_folder / "result.snapshot");
+    }
+
+    std::vector<Change> changes() const { return changes_between(before(), result()); }
+
+    RunRecord record;
+    /// Held while this process is the one that runs or finishes it.
+    std::optional<FileLock> liveness;
+
+private:
+    template <typename Part>
+    static Part load(const fs::path& file)
+    {
+        const auto stored = load_json(file);
+        return stored.is_null() ? Part{} : stored.get<Part>();
+    }
+
+    const View& view_in(const fs::path& file) const
+    {
+        if (!views_.contains(file))
+            views_[file] = View::load(file);
+        return views_[file];
+    }
+
+    fs::path top_;
+    mutable std::map<fs::path, View> views_;
+};
+
+/// In a run's folder: the agent's git directory for the nth repository.
+inline fs::path private_git_dir(const fs::path& folder, std::size_t index)
+{
+    return folder / "git" / std::to_string(index);
+}
+
+/// The mask that the agent has, and may edit; and the mask as it was made.
+inline fs::path mask_file(const fs::path& folder, std::size_t index)
+{
+    return folder / "masks" / std::to_string(index);
+}
+
+inline fs::path original_mask_file(const fs::path& folder, std::size_t index)
+{
+    return mask_file(folder, index).string() + ".original";
+}
+
+} // namespace git_sandbox

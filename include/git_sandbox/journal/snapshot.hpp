@@ -1,0 +1,19 @@
+#pragma once
+
+#include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/journal/journal.hpp"
+
+namespace git_sandbox {
+
+/// The newest view of this worktree, to reuse hashes and scan results from.
+fs::path cache_file(const Journal& journal);
+
+/// Lists the work tree. `base` is its view before an agent had it, and null where it is all the user's own.
+View survey_work_tree(const Repository& repository, const Journal& journal, const RunInputs& inputs, const View* base,
+                      User& user);
+
+/// Scans what is new, since that decides what may enter the objects, and stores the listing as a view of the run.
+const View& take_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
+                          const std::string& name, View listing, User& user);
+
+} // namespace git_sandbox

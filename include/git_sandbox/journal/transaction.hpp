@@ -1,0 +1,63 @@
+#pragma once
+
+#include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/journal/journal.hpp"
+#include "git_sandbox/tree/merge.hpp"
+#include "git_sandbox/tree/survey.hpp"
+
+namespace git_sandbox {
+
+/// Held by whatever decides a run of this worktree, or begins one in it. A transaction that a crash left open is
+/// rolled back first.
+FileLock lock_tree(const Repository& repository, Journal& journal, User& user);
+
+/// The same rollback, for any command. It does nothing where the lock is held.
+void roll_back_abandoned(const Repository& repository, Journal& journal, User& user);
+
+/// Throws an Error that names the run which has the work tree.
+void require_no_live_run(Journal& journal);
+
+/// The only code that writes the user's tree, index or refs for a decision, which thus happens whole or not at all.
+/// It locks, prepares, syncs its intent, writes, syncs again, and then records the operation in the journal.
+class Transaction {
+public:
+    /// The run is read under the lock.
+    Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
+                const std::string& verb);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    /// Leaves no trace where it was not committed.
+    ~Transaction();
+
+    /// Either of these comes first where anything is to be written: all of the view as it is now, or git's part alone.
+    const View& survey(const RunInputs& inputs, const View* base);
+    const View& read_git();
+
+    /// The operation's own, once it is known whether it surveys.
+    fs::path folder();
+
+    /// Takes the world from that view to the one with these files and these states of git. With no states, it only
+    /// records.
+    void commit(Merge& files, std::vector<GitState> states);
+
+    const Repository& repository;
+    Journal& journal;
+    User& user;
+
+private:
+    FileLock lock_;
+
+public:
+    Run run;
+    Operation operation;
+
+private:
+    void begin();
+    void write(Merge& files, std::vector<GitState> states);
+
+    /// The operation's folder.
+    Run own_;
+    bool is_open_ = false;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "git_sandbox/run/screen.hpp"
+#include "git_sandbox/runtime/backend.hpp"
+#include "git_sandbox/runtime/session.hpp"
+
+namespace git_sandbox {
+
+struct MountOptions {
+    /// The work tree, or a copy of it.
+    fs::path tree;
+    /// Where the private git directories and the masks are made.
+    fs::path folder;
+    bool read_only = false;
+    /// In place of the top repository's own index.
+    fs::path index_file;
+};
+
+/// The mounts that show a tree to the agent, at the work tree's own path.
+struct TreeMounts {
+    std::vector<Mount> mounts;
+    /// What has to exist in the tree to be mounted on. A folder's path ends with a slash.
+    Strings mount_points;
+    /// The paths that git on the host runs.
+    Strings guarded;
+    /// The paths that are mounted over in the real tree, and their inodes.
+    std::vector<std::pair<std::string, std::uint64_t>> watched;
+    Strings dependency_folders;
+
+    static TreeMounts plan(const Repository& repository, const Backend& backend, const View& view, const Masks& masks,
+                           const MountOptions& options);
+
+    void make_mount_points(const fs::path& tree) const;
+    /// A launch with these mounts, in a folder of the tree, and with the variables that the user passes to their code.
+    Launch launch(const Repository& repository, const Backend& backend, std::string_view purpose, const fs::path& inbox,
+                  const std::string& prefix) const;
+};
+
+/// Removes mount points again. In the user's own tree only empty folders go.
+void remove_mount_points(const fs::path& tree, const Strings& mount_points, bool is_copy);
+
+/// copy_tree, without the files that the masks stand for.
+View copy_without_masked(const Repository& repository, View snapshot, const Masks& masks, const fs::path& folder);
+
+} // namespace git_sandbox

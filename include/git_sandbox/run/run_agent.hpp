@@ -1,0 +1,39 @@
+#pragma once
+
+#include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/journal/journal.hpp"
+
+namespace git_sandbox {
+
+struct RunRequest {
+    /// An agent's name, "shell" or "run".
+    std::string name;
+    /// The agent's own arguments, or the command.
+    Strings arguments;
+    /// Ours, but for a detached run.
+    Process::Streams streams;
+};
+
+struct Finished {
+    Run run;
+    Review review;
+};
+
+/// The straight line: check, scan, snapshot, container, snapshot, review. The decision is left to the caller.
+Finished run_agent(const Repository& repository, Journal& journal, const RunInputs& inputs, const RunRequest& request,
+                   User& user);
+
+struct DryRun {
+    std::string engine;
+    std::string image;
+    Strings command;
+};
+
+/// What run_agent would start. It checks and scans, but records, builds and starts nothing.
+DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs& inputs, const RunRequest& request,
+                User& user);
+
+/// A run with no container.
+Run begin_snapshot_run(const Repository& repository, Journal& journal, const RunInputs& inputs, User& user);
+
+} // namespace git_sandbox

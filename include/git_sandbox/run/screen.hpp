@@ -1,0 +1,15 @@
+#pragma once
+
+#include "git_sandbox/base/user.hpp"
+#include "git_sandbox/journal/inputs.hpp"
+
+namespace git_sandbox {
+
+/// What the agent sees in place of each file, by path.
+using Masks = std::map<std::string, std::string>;
+
+/// Scans before a run, and does what secrets.mode says. Throws an Error for a secret that stops the run.
+Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing, const Strings& uncommitted,
+                     User& user);
+
+} // namespace git_sandbox

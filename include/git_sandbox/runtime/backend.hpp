@@ -1,0 +1,27 @@
+#pragma once
+
+#include "git_sandbox/base/user.hpp"
+#include "git_sandbox/network/policy.hpp"
+#include "git_sandbox/runtime/engine.hpp"
+
+namespace git_sandbox {
+
+/// An engine with the image ready in it.
+struct Backend {
+    enum class Build : unsigned char { if_missing, never };
+
+    Settings settings;
+    Engine engine;
+    std::string image;
+
+    static Backend prepare(const Settings& settings, const Agent* agent, User& user, Build build = Build::if_missing);
+
+    /// A container with the limits, variables and certificates that all of ours have. `inbox` is made here.
+    ContainerSpec spec(std::string_view purpose, const fs::path& inbox) const;
+    /// The allow-list from the settings, with the mirrors of the host and of the image as registries.
+    Policy policy() const;
+    /// "podman · 4 GiB · 2 CPUs · 100 processes · network filtered".
+    std::string describe() const;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "git_sandbox/network/proxy.hpp"
+#include "git_sandbox/runtime/backend.hpp"
+#include "git_sandbox/runtime/stop_conditions.hpp"
+
+namespace git_sandbox {
+
+struct Outcome {
+    int exit_code = 0;
+    /// Limits that were hit, and why it was stopped.
+    std::vector<Finding> notes;
+    std::vector<HostTraffic> network;
+    /// As observed from inside.
+    std::map<std::string, std::uint64_t> limits;
+    std::map<std::string, std::uint64_t> usage;
+};
+
+struct Launch {
+    ContainerSpec spec;
+    fs::path inbox;
+    Process::Streams streams;
+    /// Hosts to allow and to deny, beyond the settings'.
+    Strings allowed_hosts;
+    Strings denied_hosts;
+    /// The user adds hosts here during the run, one a line.
+    fs::path live_allow_file;
+    std::optional<KeyRelay> key_relay;
+    /// Whether network.publish applies.
+    bool publishes_ports = false;
+    /// For a helper that runs beside the agent, and leaves our signals to the agent's own launch.
+    bool is_in_background = false;
+    StopConditions stop;
+    /// Locked until the container is up. An engine fills an empty volume from the image, and Docker fails where two
+    /// containers have it do so at once.
+    fs::path turn_file;
+};
+
+/// One container, from its start to its removal. Its command does not run until it is released.
+class Session {
+public:
+    /// Returns at once, and the engine sets up meanwhile. Both arguments must outlive it.
+    Session(const Backend& backend, const Launch& launch);
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    /// Returns once the limits have been seen to hold from inside. On an Error, the command has not run.
+    void wait_until_ready();
+    void release();
+    /// Serves the network until no process of the container is left. The engine may still be removing it.
+    Outcome wait();
+    /// From an engine that cannot see our files, copies the result back. On an Error, the container is kept.
+    void fetch_result();
+    void wait_until_removed();
+
+private:
+    class Supervisor;
+    std::unique_ptr<Supervisor> supervisor_;
+};
+
+/// The engine's command line for a launch.
+Command launch_command(const Backend& backend, const Launch& launch);
+
+/// All of a session, for a caller with nothing to do in between.
+Outcome run_container(const Backend& backend, const Launch& launch);
+
+} // namespace git_sandbox

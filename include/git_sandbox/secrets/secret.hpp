@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace git_sandbox {
+
+struct Secret {
+    std::string rule;
+    std::string description;
+    std::string path;
+    /// Set for a finding in history.
+    std::string commit;
+    /// In the text as UTF-8. For a secret wrapped in base64, the whole wrapping.
+    std::uint64_t offset = 0;
+    std::uint64_t length = 0;
+    unsigned line = 1;
+    unsigned end_line = 1;
+    unsigned column = 1;
+    /// Never printed, logged or stored.
+    std::string secret;
+    /// What the rule matched, and its line: allowlists look at them.
+    std::string match;
+    std::string line_text;
+    /// It only looks random, or has the wrong checksum.
+    bool is_guess = false;
+    bool is_whole_file = false;
+
+    /// gitleaks' form, as `.gitleaksignore` holds it.
+    std::string fingerprint() const;
+    /// Names the secret by its content, so that it is known again on any line of any file.
+    std::string content_key() const;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "git_sandbox/config/settings.hpp"
+#include "git_sandbox/tree/repository.hpp"
+#include "git_sandbox/tree/view.hpp"
+
+namespace git_sandbox {
+
+struct SurveyOptions {
+    /// The work tree, or an isolated copy of it.
+    fs::path tree;
+    Settings::Storage settings;
+    /// The state before an agent had the tree. With it, only the repositories that it knew are run git on,
+    /// and the agent's edits to ignore rules neither hide a file nor expose one.
+    const View* base = nullptr;
+    /// Without a base: the file of any earlier listing of this tree, which may be missing.
+    fs::path cache_file;
+};
+
+/// Lists and classifies the tree, reading no file. What is unchanged keeps its id and scan result from the base or the
+/// cache. store_contents makes a snapshot of the result.
+View survey(const Repository& repository, const SurveyOptions& options);
+
+/// The same in two halves, for a tree that an agent has had. With a base, the first runs no git on the tree, so that
+/// what would mislead or hang git can be dealt with before the second.
+View list_files(const Repository& repository, const SurveyOptions& options);
+View classify(const Repository& repository, const SurveyOptions& options, View listing);
+
+/// Copies ids and scan results, from any earlier snapshot of the same tree, to the files that are provably unchanged.
+void reuse_unchanged(View& surveyed, const View& cache);
+
+} // namespace git_sandbox

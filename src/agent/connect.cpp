@@ -1,0 +1,199 @@
+#include "git_sandbox/agent/connect.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/url.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+constexpr const char* placeholder_key = "git-sandbox-keeps-the-real-key-on-the-host";
+
+/// A container that has the sandbox's own login folder, the agent's hosts, and nothing else.
+class LoginContainer {
+public:
+    LoginContainer(Backend backend, const Agent& agent) : backend_(std::move(backend)), scratch_(cache_folder())
+    {
+        if (!backend_.engine.sees_our_files)
+            throw Error("a login would stay on the engine's machine",
+                        "log in with a local engine, or with the agent itself");
+        backend_.settings.network.mode = NetworkMode::filtered;
+        backend_.settings.network.allow = backend_.settings.network.own_hosts;
+        launch.inbox = scratch_.path() / "in";
+        launch.spec = backend_.spec("login", launch.inbox);
+        launch.allowed_hosts = agent.hosts;
+        fs::create_directories(Login::own_folder(agent));
+        fs::permissions(Login::own_folder(agent).parent_path(), fs::perms::owner_all);
+        launch.spec.mounts.push_back(
+            {Mount::Kind::read_write, Login::own_folder(agent), fs::path(agent_home) / agent.config_folder});
+        add_variables(agent.env, launch.spec);
+    }
+
+    int run() const { return run_container(backend_, launch).exit_code; }
+
+    Launch launch;
+
+private:
+    Backend backend_;
+    TempFolder scratch_;
+};
+
+void renew_in_container(const Backend& backend, const Agent& agent)
+{
+    LoginContainer container(backend, agent);
+    auto& launch = container.launch;
+    // The input must stay open until the program has answered, and it quits when the input ends.
+    launch.spec.command = {"sh",
+                           "-c",
+                           R"(input=$1 done=$2; shift 2; : > /tmp/out
+        { printf %s "$input"; until [ -z "$done" ] || grep -qF "$done" /tmp/out; do sleep 0.1; done; } | "$@" > /tmp/out)",
+                           "sh",
+                           agent.refresh_input,
+                           agent.refresh_done};
+    append(launch.spec.command, agent.refresh_command);
+    const auto nothing = open_file("/dev/null", O_RDWR);
+    launch.streams = {nothing.get(), nothing.get(), nothing.get()};
+    launch.is_in_background = true;
+    launch.stop.timeout = std::chrono::seconds(60);
+    container.run();
+}
+
+void renew_on_host(const Agent& agent)
+{
+    if (!is_installed(agent.refresh_command.at(0)))
+        throw Error(
+            fmt::format("the host's login has expired, and {} is not installed to renew it; run `git sandbox login {}`",
+                        agent.refresh_command[0], agent.name));
+    // In an empty folder, where there are no project settings of the agent's making for it to load.
+    const TempFolder empty(cache_folder());
+    capture({.arguments = agent.refresh_command, .folder = empty.path()},
+            {.input = agent.refresh_input,
+             .timeout = std::chrono::seconds(60),
+             .keep_input_open_until = agent.refresh_done});
+}
+
+/// A refresh token works once, so only the agent's own program uses it, on the one stored copy, one at a time.
+Login::Token fresh_token(const Backend& backend, const Agent& agent, const Login& login, const Strings& rejected)
+{
+    const auto is_good = [&](const Login::Token& token) {
+        // Codex empties its file before it writes a new login there.
+        return !token.value.empty() && !token.has_expired && login.header_lines(token) != rejected;
+    };
+    if (auto token = login.read(); is_good(token) || !login.kind.renewable || agent.refresh_command.empty())
+        return token;
+    const auto one_at_a_time = FileLock::wait_for(state_folder() / (agent.name + "-renewal.lock"));
+    if (auto token = login.read(); is_good(token))
+        return token;
+    log_line("login", "renewing");
+    if (login.owner == Login::Owner::backend)
+        renew_in_container(backend, agent);
+    else
+        renew_on_host(agent);
+    return login.read();
+}
+
+std::string describe(const Login& login)
+{
+    return login.owner == Login::Owner::variable  ? login.kind.variable
+           : login.owner == Login::Owner::backend ? "the sandbox's own login"
+                                                  : "your login";
+}
+
+} // namespace
+
+void add_variables(const Strings& pairs, ContainerSpec& spec, const std::string& base_url)
+{
+    for (const auto& pair : pairs)
+        spec.environment[std::string(cut(pair, "=").first)] =
+            replace_all(cut(pair, "=").second, "{base_url}", base_url);
+}
+
+ContainerSpec::Input input_for_our_streams()
+{
+    return ::isatty(STDIN_FILENO) == 1 && ::isatty(STDOUT_FILENO) == 1 ? ContainerSpec::Input::terminal
+                                                                       : ContainerSpec::Input::pipe;
+}
+
+std::optional<Login> require_login(const Settings& settings, const Agent& agent, const Strings& arguments)
+{
+    const bool logs_in_by_itself = std::ranges::any_of(agent.own_login_variables, [&](const auto& name) {
+        return has(settings.run.env, name) && !environment(name).empty();
+    });
+    if (logs_in_by_itself || agent.logins.empty())
+        return std::nullopt;
+    auto login = Login::find(agent);
+    const bool only_asks = arguments.size() == 1 && has(Strings{"--version", "--help", "-h"}, arguments[0]);
+    if (login || only_asks || !settings.network.relay_login)
+        return login;
+    Strings ways;
+    if (!agent.login_command.empty())
+        ways.push_back(fmt::format("run `git sandbox login {}`", agent.name));
+    for (const auto& kind : agent.logins)
+        if (kind.variable.ends_with("_KEY"))
+            ways.push_back("set " + kind.variable);
+    throw Error(fmt::format("no login for {}", agent.name), join(ways, ", or "));
+}
+
+Strings connect_to_model(const Backend& backend, const Agent& agent, const std::optional<Login>& login, Launch& launch,
+                         User& user)
+{
+    const auto& network = backend.settings.network;
+    if (network.mode == NetworkMode::none)
+        user.tell("login", "with no network, " + agent.name + " cannot reach its model");
+    if (!login) {
+        launch.allowed_hosts = agent.hosts;
+        if (!agent.logins.empty())
+            user.tell("login", "not relayed: the agent holds its own, in its config volume or from --env");
+        return {};
+    }
+    const auto api = Url::parse(login->base_url).value();
+    auto base_url = fmt::format("http://127.0.0.1:{}", api_port);
+    if (network.relay_login || network.mode == NetworkMode::none) {
+        launch.spec.environment[login->kind.inside] = placeholder_key;
+        // A plain tunnel there would take an upload to anyone's account.
+        launch.denied_hosts = agent.hosts;
+        launch.denied_hosts.push_back(api.authority());
+        if (network.mode != NetworkMode::none) {
+            launch.key_relay =
+                KeyRelay{login->base_url, agent.api_paths, [backend, agent, login = *login](const Strings& rejected) {
+                             return login.header_lines(fresh_token(backend, agent, login, rejected));
+                         }};
+            user.tell("login", describe(*login) + " stays on the host");
+        }
+    } else {
+        base_url = login->base_url;
+        launch.spec.secret_environment[login->kind.inside_unrelayed.empty() ? login->kind.inside
+                                                                            : login->kind.inside_unrelayed] =
+            fresh_token(backend, agent, *login, {}).value;
+        launch.allowed_hosts = agent.hosts;
+        launch.allowed_hosts.push_back(api.authority());
+        user.tell("login", "not relayed: the agent holds " + describe(*login) +
+                               (login->kind.renewable ? ", until its access token expires" : ""));
+    }
+    add_variables(agent.api_env, launch.spec, base_url);
+    Strings arguments;
+    for (const auto& argument : agent.api_arguments)
+        arguments.push_back(replace_all(argument, "{base_url}", base_url));
+    return arguments;
+}
+
+int log_in(const Backend& backend, const Agent& agent)
+{
+    if (agent.login_command.empty())
+        throw Error(agent.name + " has no login command",
+                    fmt::format("set its key in the environment, or set agents.{}.login_command", agent.name));
+    LoginContainer container(backend, agent);
+    container.launch.spec.command = agent.login_command;
+    container.launch.spec.input = input_for_our_streams();
+    return container.run();
+}
+
+} // namespace git_sandbox

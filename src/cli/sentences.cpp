@@ -1,0 +1,96 @@
+#include "sentences.hpp"
+
+#include <fmt/args.h>
+
+namespace git_sandbox {
+
+namespace {
+
+/// By kind, or by its case alone. The facts are numbered from 0.
+const std::map<std::string, std::string> sentences{
+    {"/as-written", "{0}"},
+    {"/changed", "{0}"},
+    {"/commands", "{0}: {1}"},
+    {"/deleted", "{0}, and was deleted"},
+    {"/unreadable", "{0}, and it cannot be read"},
+    {"runs-on-host/symlink", "is a symlink in the place of a folder that host tools run code from"},
+    {"invisible-characters", "has invisible or bidirectional characters, first on line {0}"},
+    {"invisible-characters/name", "has an invisible or bidirectional character in its name"},
+    {"setuid", "is setuid or setgid"},
+    {"symlink", "is a symlink that leaves the work tree, to {0}"},
+    {"new-registry", "takes packages from a new registry, {0}"},
+    {"unreadable-manifest", "cannot be read, so its dependencies were not checked: {0}"},
+    {"unreadable-manifest/program", "is a program, or binary, so what it installs and runs cannot all be read from it"},
+    {"unreadable", "cannot be read, so it was not reviewed"},
+    {"not-reviewed", "could not be reviewed: {0}"},
+    {"special-file", "is a socket or a device"},
+    {"ignored-file", "is ignored by git, and was {0}"},
+    {"ignored-file/build", "is ignored build output or dependencies, in which {0} changed"},
+    {"newly-ignored", "is hidden from `git status` by an ignore rule that this run wrote"},
+    {"mask-edited",
+     "the agent edited its mask, and your file is unchanged; `git sandbox diff {0} --ignored` shows the edit"},
+    {"foreign-owner", "was left owned by another user, such as root"},
+    {"foreign-owner/setuid", "was left setuid, and owned by another user, such as root"},
+    {"foreign-owner/still", "{0} still belong to another user: {1}"},
+    {"set-aside/repository",
+     "set aside: a new repository, whose config and hooks git would run; `git sandbox restore {0}` puts it back"},
+    {"set-aside/bare-repository",
+     "set aside: it makes its folder a bare repository, whose config git would run; `git sandbox restore {0}` puts it back"},
+    {"set-aside/guarded", "set aside: git runs it, or reads it as config; `git sandbox restore {0}` puts it back"},
+    {"set-aside/blocks-git",
+     "set aside: a FIFO or a link, on which git could wait for ever; `git sandbox restore {0}` puts it back"},
+    {"set-aside/failed", "could not be set aside, so run no git there before you have removed it: {0}"},
+    {"commits-withheld", "the agent's commits were not imported: {0}. Its git directory is kept in {1}"},
+    {"only-in-commits", "is changed in the agent's commits on {0}, and not in the work tree"},
+    {"only-in-commits/lines", "has lines that the diff does not show"},
+    {"your-work", "was your own uncommitted work, and the agent's commits hold it"},
+    {"stopped/hangup", "stopped: the terminal was closed"},
+    {"stopped/signal", "stopped: git-sandbox was told to end"},
+    {"stopped/request", "stopped: by `git sandbox stop`"},
+    {"stopped/timeout", "stopped: the timeout of {0} was reached (--timeout)"},
+    {"stopped/disk", "stopped: the disk has less than {0} left (run.min_free_disk)"},
+    {"stopped/mount",
+     "stopped: {0} was replaced or removed on the host, or put out of sight, so what was mounted over it may be gone"},
+    {"limit/memory", "a process was killed at the memory limit of {0}; raise it with --memory"},
+    {"limit/pids", "the limit of {0} processes and threads was hit; raise it with --pids"},
+    {"container/abrupt",
+     "the container ended abruptly: the engine stopped, or it was killed from outside or at the memory limit (--memory)"},
+    {"container/not-removed", "{0}; the container ends by itself once its link to git-sandbox is gone"},
+    {"interrupted", "git-sandbox was interrupted, and finished this run afterwards"},
+    {"interrupted/copied", "this repository was copied while the run was live, and the run goes on in the original"},
+    {"interrupted/unconfirmed", "{0}, so it could not confirm that the container {1} is gone"},
+    {"interrupted/result-gone", "the container {0} was removed, with whatever had not been copied back"},
+    {"objection/exit", "{0} exited with status {1}"},
+    {"objection/stopped", "the run was stopped"},
+    {"objection/tests", "the tests failed"},
+    {"objection/secret", "it added a secret"},
+    {"objection/serious", "the review has serious findings"},
+    {"objection/not-checked", "a check could not be made"},
+};
+
+} // namespace
+
+std::string describe(const Finding& finding)
+{
+    auto sentence = sentences.find(finding.kind);
+    if (sentence == sentences.end())
+        sentence = sentences.find(finding.kind.substr(finding.family().size()));
+    if (sentence == sentences.end())
+        return finding.kind + " " + join(finding.facts, " ");
+    fmt::dynamic_format_arg_store<fmt::format_context> facts;
+    for (const auto& fact : finding.facts)
+        facts.push_back(fact);
+    return fmt::vformat(sentence->second, facts) +
+           (finding.commit.empty() ? "" : ", in commit " + finding.commit.substr(0, 7));
+}
+
+std::string topic_of(const Finding& finding)
+{
+    static const std::map<std::string, std::string> topics{
+        {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
+        {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
+        {"new-registry", "dependencies"}, {"mask-edited", "masked"},    {"your-work", "your work"}};
+    return topics.contains(finding.family()) ? topics.at(finding.family()) : "look at";
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,256 @@
+#include "git_sandbox/decide/commit.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/git/state_change.hpp"
+#include "git_sandbox/review/review.hpp"
+#include "git_sandbox/review/user_work.hpp"
+#include "git_sandbox/tree/commit_tree.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+/// Where the commit goes, given what the agent and the user have each done to history since the run began.
+struct Placement {
+    /// The commit that the run's changes are made to.
+    ObjectId base;
+    std::vector<ObjectId> parents;
+    AdoptHead adoption = AdoptHead::stay;
+    bool keeps_commits = false;
+};
+
+Placement place(const Git& git, const Run& run, const GitState& now, const AgentHistory* history,
+                const CommitOptions& options)
+{
+    const auto& before = run.before().repositories.front();
+    const auto start = !options.branch.empty() && !run.record.is_in_tree ? before.head : now.head;
+    if (history == nullptr)
+        return {start, {start}};
+    const auto tip = ObjectId::from_hex(history->head);
+    const bool goes_forward = git.is_ancestor(before.head, tip);
+    const bool switched = history->head_ref != before.head_ref && !history->head_ref.empty();
+    if (start == tip)
+        return {before.head, {tip}, run.record.adopts ? AdoptHead::stay : AdoptHead::follow};
+    if (options.squash || tip == before.head || (run.record.adopts && git.is_ancestor(tip, start)))
+        return {start, {start}, goes_forward ? AdoptHead::absorb : AdoptHead::stay};
+
+    const bool user_stayed = start == before.head && (now.head_ref == before.head_ref || !options.branch.empty());
+    if (user_stayed && !run.record.adopts &&
+        (switched ? git.is_ancestor(now.ref(history->head_ref), tip) : goes_forward))
+        return {before.head, {tip}, AdoptHead::follow, true};
+    if (goes_forward)
+        return {start, {start, tip}, AdoptHead::absorb, true};
+    return {start, {start}};
+}
+
+void require_accepted_secrets(Transaction& transaction, const RunInputs& inputs, const Strings& dropped_commits)
+{
+    const auto& run = transaction.run;
+    auto secrets = unaccepted_secrets(inputs, review_of(transaction.repository, inputs, run, transaction.user));
+    std::erase_if(secrets, [&](const AddedSecret& secret) { return has(dropped_commits, secret.commit); });
+    if (secrets.empty())
+        return;
+    Strings places;
+    for (const auto& secret : secrets)
+        places.push_back(fmt::format("{}:{} ({})", secret.path, secret.line, secret.rule));
+    const auto what =
+        fmt::format("run {} added {}: {}", run.record.id, counted(secrets.size(), "secret"), join_some(places, 5));
+    if (!transaction.user.confirms(what + ". Accept and commit?"))
+        throw Error(
+            what,
+            fmt::format(
+                "drop it with `git sandbox revert {} -- PATH`, or accept a harmless one with `git sandbox scan --accept`",
+                run.record.id));
+    for (const auto& secret : secrets)
+        inputs.scanner().accept(secret.content_key);
+}
+
+std::vector<Change> committable_changes(const Run& run, Strings& left_out)
+{
+    auto changes = content_changes(run.changes(), false);
+    const auto masked = run.setup().masked;
+    std::erase_if(changes, [&](const Change& change) {
+        const auto& entry = change.latest();
+        const bool stays_out = entry.has(Entry::nested) ||
+                               (change.after && entry.status >= Entry::Status::newly_ignored) ||
+                               has(masked, entry.path);
+        if (stays_out)
+            left_out.push_back(entry.path);
+        return stays_out;
+    });
+    return changes;
+}
+
+/// Submodules that the agent committed in move to its commits.
+std::vector<IndexEntry> submodule_moves(const Run& run, const Histories& histories)
+{
+    std::vector<IndexEntry> moves;
+    for (const auto& history : histories.all)
+        if (const auto* staged = run.before().repositories.front().staged(history.prefix);
+            staged != nullptr && staged->mode == gitlink_mode && !history.head.empty())
+            moves.push_back({.path = history.prefix, .id = ObjectId::from_hex(history.head), .mode = gitlink_mode});
+    return moves;
+}
+
+CommitTree tree_to_commit(const Repository& repository, const Run& run, const Placement& placement,
+                          const Histories& histories, std::vector<Change> changes)
+{
+    auto overrides = submodule_moves(run, histories);
+    // Where the agent's commits keep the user's work, a commit on top must not take it out again.
+    const auto tip = histories.top() != nullptr ? ObjectId::from_hex(histories.top()->head) : ObjectId{};
+    if (tip && !histories.left_in.empty() && has(placement.parents, tip)) {
+        const auto tip_files = list_tree(repository.git(), tip);
+        for (const auto& path : histories.left_in) {
+            const auto change = std::ranges::lower_bound(changes, path, {}, &Change::path);
+            const auto* committed = find_by_path(tip_files, path);
+            if (change == changes.end() || change->path() != path)
+                overrides.push_back(committed != nullptr ? *committed : IndexEntry{.path = path});
+            else if (change->after)
+                change->before.reset();
+        }
+    }
+    auto tree = build_commit_tree(repository, placement.base, changes, overrides);
+    std::erase_if(tree.inseparable,
+                  [&](const std::string& path) { return has(placement.parents, tip) && has(histories.left_in, path); });
+    return tree;
+}
+
+std::string suggested_message(const Run& run, const std::vector<Change>& changes, const AgentHistory* history)
+{
+    Strings names;
+    for (const auto& change : changes)
+        names.push_back(printable(file_name(change.path())).substr(0, 60));
+    auto message =
+        fmt::format("Change {}\n\nMade by {} in git-sandbox run {}.\n",
+                    names.empty() ? "submodules" : printable(join_some(names, 2)), run.record.agent, run.record.id);
+    for (std::size_t i = history != nullptr ? history->commits.size() : 0; i-- > 0;)
+        message += fmt::format("{}* {}\n", i + 1 == history->commits.size() ? "\n" : "",
+                               printable(history->commits[i].subject));
+    return message;
+}
+
+void require_new_branch(const Git& git, const std::string& name)
+{
+    if (!git.ask({"check-ref-format", "refs/heads/" + name}) || name.starts_with('-'))
+        throw Error(fmt::format("`{}` cannot name a branch", name));
+    if (git.resolve("refs/heads/" + name))
+        throw Error(fmt::format("the branch {} exists already", name), "choose another name");
+}
+
+} // namespace
+
+PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, const CommitOptions& options)
+{
+    const auto& git = transaction.repository.git();
+    const auto& run = transaction.run;
+    const auto id = run.record.id;
+    if (!options.branch.empty()) {
+        require_new_branch(git, options.branch);
+    } else if (run.record.is_in_tree && (run.record.is_rejected || run.record.state == RunState::committed)) {
+        throw Error(fmt::format("run {} is already {}", id, run.record.is_rejected ? "reverted" : "committed"),
+                    fmt::format("`git sandbox commit {} --branch NAME` puts its result on a new branch", id));
+    } else {
+        require_no_live_run(transaction.journal);
+        git.require_no_operation_under_way();
+        // Before the user has written a message in vain.
+        wait_for_git_locks(git, {});
+    }
+
+    using Mine = Histories::Mine;
+    const auto now = GitState::read(git, "");
+    PlannedCommit plan{.branch = options.branch,
+                       .head = {now.head_ref, now.head},
+                       .histories = Histories::of(transaction, options.include_mine ? Mine::leave_in
+                                                               : options.squash     ? Mine::take_out
+                                                                                    : Mine::ask)};
+    const auto placement = place(git, run, now, plan.histories.top(), options);
+    std::tie(plan.parents, plan.adoption, plan.keeps_commits) =
+        std::tie(placement.parents, placement.adoption, placement.keeps_commits);
+    // Commits that no branch will have bring neither secrets nor the user's work along.
+    const auto events = run.events();
+    const auto* own = events.top_history();
+    const bool drops_commits =
+        own != nullptr && !plan.keeps_commits &&
+        (!options.branch.empty() || run.record.adopts ||
+         (plan.adoption == AdoptHead::absorb && own->head_ref == now.head_ref && own->refs.size() <= 1));
+    require_accepted_secrets(transaction, inputs, drops_commits ? commit_ids(*own) : Strings{});
+
+    transaction.user.working_on("preparing the commit");
+    const auto changes = committable_changes(run, plan.left_out);
+    auto [tree, inseparable] = tree_to_commit(transaction.repository, run, placement, plan.histories, changes);
+    if (!drops_commits)
+        append(inseparable, plan.histories.inseparable);
+    sort_unique(inseparable);
+    if (!inseparable.empty() && !options.include_mine) {
+        const auto what =
+            fmt::format("the agent's changes cannot be separated from other edits in {}", join_some(inseparable, 10));
+        const bool can_hold_both = run.record.is_in_tree || placement.base == run.before().repositories.front().head;
+        if (!can_hold_both || !transaction.user.confirms(what + ". Commit both?"))
+            throw Error(what, !can_hold_both ? "put it on a branch with `--branch NAME`, and merge that"
+                                             : fmt::format("commit both with `git sandbox commit {} --include-mine`{}",
+                                                           id, plan.keeps_commits ? ", or try `--squash`" : ""));
+    }
+    const auto parent = plan.parents.front();
+    plan.tree = tree;
+    plan.files = git.paths_between(plan.parents.size() > 1 ? parent : placement.base, tree).size();
+    plan.is_needed = plan.parents.size() > 1 || !git.paths_between(parent, tree).empty();
+    plan.message = suggested_message(run, changes, plan.keeps_commits ? nullptr : plan.histories.top());
+    return plan;
+}
+
+Committed commit_run(Transaction& transaction, const RunInputs& inputs, const PlannedCommit& plan)
+{
+    if (trim(plan.message).empty())
+        throw Error("the commit message is empty, so nothing was committed");
+    const auto& git = transaction.repository.git();
+    const auto tip = plan.is_needed
+                         ? write_user_commit(git, plan.tree, plan.parents, std::string(trim(plan.message)) + "\n")
+                         : plan.parents.front();
+    Committed result;
+    result.commit = plan.is_needed || plan.keeps_commits ? tip : ObjectId{};
+    transaction.operation.is_empty = !result.commit;
+
+    const auto& now = plan.branch.empty() ? begin_keeping(transaction, inputs, result) : transaction.read_git();
+    auto states = now.repositories;
+    auto& top = states.front();
+    if (!plan.branch.empty()) {
+        require_new_branch(git, plan.branch);
+        top.set_ref("refs/heads/" + plan.branch, tip);
+        result.branch = plan.branch;
+        result.taken_out = plan.histories.taken_out;
+    } else {
+        const bool has_moved = std::pair(top.head_ref, top.head) != plan.head;
+        adopt_histories(transaction, plan.histories, plan.adoption, states, result);
+        if (has_moved || (plan.is_needed && top.head != plan.parents.front()))
+            throw Error("HEAD is not where the commit was made for, so nothing was committed",
+                        "run the command again, or add `--squash` or `--branch NAME`");
+        if (plan.is_needed)
+            top.head = tip;
+        if (!top.head_ref.empty())
+            top.set_ref(top.head_ref, top.head);
+        result.branch = top.head_ref.empty() ? "detached HEAD" : short_name(top.head_ref);
+        advance_indexes(transaction.repository, now, states);
+    }
+    transaction.commit(result.files, std::move(states));
+    return result;
+}
+
+std::vector<Finding> objections_to_commit(const RunInputs& inputs, const Run& run, const Review& review)
+{
+    std::vector<Finding> objections;
+    const auto object_if = [&](bool applies, const char* kind, Strings facts = {}) {
+        if (applies)
+            objections.push_back({kind, "", std::move(facts)});
+    };
+    object_if(run.record.exit_code != 0, "objection/exit", {run.record.agent, std::to_string(run.record.exit_code)});
+    object_if(std::ranges::count(run.events().notes, "stopped", &Finding::family) > 0, "objection/stopped");
+    object_if(review.test_status != 0, "objection/tests");
+    object_if(!unaccepted_secrets(inputs, review).empty(), "objection/secret");
+    object_if(review.audit.has_serious(), "objection/serious");
+    object_if(review.audit.is_incomplete, "objection/not-checked");
+    return objections;
+}
+
+} // namespace git_sandbox

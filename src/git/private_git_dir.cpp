@@ -1,0 +1,125 @@
+#include "git_sandbox/git/private_git_dir.hpp"
+
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/base/url.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+std::string quoted_for_config(std::string_view text)
+{
+    return fmt::format("\"{}\"", replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"));
+}
+
+std::string config_text(const std::vector<Git::Setting>& config)
+{
+    static const Pattern allowed(
+        R"(^(?:core\.(?:autocrlf|eol|safecrlf|filemode|symlinks|ignorecase|precomposeunicode|quotepath|whitespace|sparsecheckout(?:cone)?))"
+        R"(|index\.sparse|user\.(?:name|email)|init\.defaultbranch|pull\.(?:rebase|ff)|merge\.conflictstyle|extensions\.partialclone)"
+        R"(|remote\..+\.(?:url|fetch|promisor|partialclonefilter)|branch\..+\.(?:remote|merge)|submodule\..+\.(?:url|active))$)");
+    // Without reflogs the stash would hold one entry, and a gc would only repack what we are about to read.
+    std::string text =
+        "[core]\nrepositoryformatversion = 1\nbare = false\nlogallrefupdates = true\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+    for (const auto& [key, value, file] : config) {
+        if (!allowed.found_in(key))
+            continue;
+        const auto first_dot = key.find('.');
+        const auto last_dot = key.rfind('.');
+        const auto subsection =
+            first_dot == last_dot
+                ? ""
+                : " " + quoted_for_config(without_credentials(key.substr(first_dot + 1, last_dot - first_dot - 1)));
+        const auto safe = contains(value, "://") ? without_credentials(cut(value, "?").first) : value;
+        text += fmt::format("[{}{}]\n{} = {}\n", key.substr(0, first_dot), subsection, key.substr(last_dot + 1),
+                            quoted_for_config(safe));
+    }
+    return text;
+}
+
+std::string exclude_text(const Git& git, const std::vector<Git::Setting>& config, const Strings& hidden)
+{
+    auto global = config_folder().parent_path() / "git" / "ignore";
+    for (const auto& setting : config)
+        if (setting.key == "core.excludesfile")
+            global = git.work_tree / expand_home(setting.value);
+    auto text = fmt::format("{}\n{}\n", fs::is_regular_file(global) ? read_file(global).value_or("") : "",
+                            read_file(git.common_dir / "info/exclude").value_or(""));
+    for (const auto& path : hidden) {
+        text += '/';
+        for (const char letter : path)
+            text += letter == '\n'                     ? "?"
+                    : contains("*?[\\ ", {&letter, 1}) ? std::string{'\\', letter}
+                                                       : std::string{letter};
+        text += '\n';
+    }
+    return text;
+}
+
+void copy_if_present(const fs::path& from, const fs::path& to)
+{
+    if (!fs::exists(from))
+        return;
+    copy_contents(open_file(from, O_RDONLY).get(), open_file(to, O_WRONLY | O_CREAT).get());
+    // Git compares the index's own time with its entries' to notice edits within one tick.
+    fs::last_write_time(to, fs::last_write_time(from));
+}
+
+std::vector<Borrowed> borrow_objects(const Git& git, const PrivateGitOptions& options)
+{
+    std::vector<fs::path> stores{git.common_dir / "objects"};
+    if (fs::exists(stores.front() / "info/alternates")) {
+        const auto counts = git.run({"-c", "core.quotePath=false", "count-objects", "-v"});
+        for (const auto line : lines(counts))
+            if (line.starts_with("alternate: "))
+                stores.emplace_back(cut(line, ": ").second);
+    }
+    std::vector<Borrowed> borrowed;
+    std::string alternates;
+    const auto nothing = options.folder.string() + ".empty";
+    for (std::size_t i = 0; i < stores.size(); ++i) {
+        const auto target = fmt::format("{}/{}/objects", options.borrowed_root, i);
+        borrowed.push_back({fs::canonical(stores[i]), target});
+        alternates += target + "\n";
+        if (!fs::exists(stores[i] / "info/alternates"))
+            continue;
+        // It names host paths, which git inside would complain of at every command.
+        write_file(nothing, "", 0644);
+        borrowed.push_back({nothing, target + "/info/alternates"});
+    }
+    // Git LFS looks for its objects beside each alternate.
+    if (fs::exists(git.common_dir / "lfs/objects"))
+        borrowed.push_back({git.common_dir / "lfs/objects", options.borrowed_root + "/0/lfs/objects"});
+    write_file(options.folder / "objects/info/alternates", alternates);
+    return borrowed;
+}
+
+} // namespace
+
+std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state,
+                                           const std::vector<Git::Setting>& config, const PrivateGitOptions& options)
+{
+    const auto& folder = options.folder;
+    for (const auto* inner : {"refs/heads", "refs/tags", "objects/pack", "hooks"})
+        fs::create_directories(folder / inner);
+    write_file(folder / "HEAD",
+               state.head_ref.empty() ? state.head.hex() + "\n" : fmt::format("ref: {}\n", state.head_ref));
+    std::string refs;
+    for (const auto& [name, id] : state.refs)
+        refs += fmt::format("{} {}\n", id.hex(), name);
+    write_file(folder / "packed-refs", refs);
+    write_file(folder / "config", config_text(config));
+    write_file(folder / "info/exclude", exclude_text(git, config, options.hidden));
+
+    copy_if_present(git.index_file, folder / "index");
+    for (const auto& file : fs::directory_iterator(git.git_dir))
+        if (file.path().filename().string().starts_with("sharedindex."))
+            copy_if_present(file, folder / file.path().filename());
+    copy_if_present(git.git_dir / "info/sparse-checkout", folder / "info/sparse-checkout");
+    copy_if_present(git.common_dir / "info/attributes", folder / "info/attributes");
+    copy_if_present(git.common_dir / "shallow", folder / "shallow");
+    return borrow_objects(git, options);
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,74 @@
+#include "git_sandbox/git/take_back.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/git/state_change.hpp"
+
+namespace git_sandbox {
+
+Strings take_back(const GitState& earlier, const GitState& later, GitState& now, const Strings& pinned)
+{
+    const auto can_return = [&](const std::string& name) {
+        return now.ref(name) == earlier.ref(name) || (now.ref(name) == later.ref(name) && !has(pinned, name));
+    };
+    const bool head_changed = earlier.head != later.head || earlier.head_ref != later.head_ref;
+    const auto is_at = [&](const GitState& state) {
+        return now.head_ref == state.head_ref &&
+               (now.head == state.head || (!now.head_ref.empty() && now.head == later.ref(now.head_ref)));
+    };
+    const bool head_returns = head_changed &&
+                              (is_at(later) || is_at(earlier) || (now.head_ref == later.head_ref && !now.head)) &&
+                              can_return(earlier.head_ref) && !has(pinned, earlier.head_ref);
+
+    Strings stayed;
+    for (const auto& name : refs_between(earlier, later)) {
+        if (can_return(name) && (name != now.head_ref || head_returns))
+            now.set_ref(name, earlier.ref(name));
+        else if (now.ref(name) != earlier.ref(name))
+            stayed.push_back(name);
+    }
+    if (head_returns)
+        std::tie(now.head_ref, now.head) = std::tie(earlier.head_ref, earlier.head);
+    else if (head_changed && now.head_ref == later.head_ref && !has(stayed, now.head_ref))
+        stayed.emplace_back("HEAD");
+    if (head_returns || !head_changed)
+        take_back_index(earlier, later, now, {""});
+
+    std::erase_if(now.stashes, [&](const ObjectId& id) { return has(later.stashes, id) && !has(earlier.stashes, id); });
+    for (const auto& id : earlier.stashes)
+        if (!has(later.stashes, id) && !has(now.stashes, id))
+            now.stashes.push_back(id);
+    return stayed;
+}
+
+void take_back_index(const GitState& earlier, const GitState& later, GitState& now, const Strings& paths)
+{
+    // Git sets an entry's flags in a second step, so they do not count.
+    const auto content = [](const IndexEntry* entry) {
+        return entry == nullptr || (entry->flags & IndexEntry::intent_to_add) != 0 ? std::pair(ObjectId{}, 0U)
+                                                                                   : std::pair(entry->id, entry->mode);
+    };
+    auto entries = entries_between(later.index, earlier.index);
+    std::erase_if(entries, [&](const IndexEntry& entry) {
+        return content(now.staged(entry.path)) != content(later.staged(entry.path)) ||
+               !is_within_any(entry.path, paths);
+    });
+    set_entries(now.index, std::move(entries));
+}
+
+Strings pinned_refs(const Git& git, const GitState& earlier, const GitState& later, const GitState& now)
+{
+    const auto changed = refs_between(earlier, later);
+    auto pinned = changed.empty() && earlier.head_ref == later.head_ref ? Strings{} : branches_in_use(git, now);
+    for (const auto& name : changed) {
+        const auto tip = later.ref(name);
+        if (!name.starts_with("refs/heads/") || git.is_ancestor(tip, earlier.ref(name)))
+            continue;
+        // A new branch may start at a commit that was pushed long ago, so only its own name counts.
+        const auto remotes = earlier.ref(name) ? "refs/remotes" : "refs/remotes/*/" + short_name(name);
+        if (!git.run({"for-each-ref", "--count=1", "--contains", tip.hex(), remotes}).empty())
+            pinned.push_back(name);
+    }
+    return pinned;
+}
+
+} // namespace git_sandbox

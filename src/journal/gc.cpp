@@ -1,0 +1,78 @@
+#include "git_sandbox/journal/gc.hpp"
+
+#include "git_sandbox/base/units.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+bool must_stay(const fs::path& folder, const RunRecord& record)
+{
+    if (record.state == RunState::live || record.state == RunState::undecided || record.state == RunState::open)
+        return true;
+    std::error_code missing;
+    return record.state != RunState::reverted &&
+           (fs::exists(folder / "git") || (!fs::is_empty(folder / "aside", missing) && !missing));
+}
+
+/// From the folders and not the journal, so that a damaged line costs no contents.
+std::set<ObjectId> contents_in_use(const fs::path& runs)
+{
+    std::set<ObjectId> ids;
+    std::error_code missing;
+    for (fs::recursive_directory_iterator file(runs, missing), end; file != end; ++file) {
+        if (file.depth() > 0 && !file->path().filename().string().starts_with("decision-"))
+            file.disable_recursion_pending();
+        if (const auto view = file->path().extension() == ".snapshot" ? View::load_if_whole(*file) : std::nullopt)
+            for (const auto& entry : view->entries)
+                if (entry.storage == Entry::Storage::private_store)
+                    ids.insert(entry.id);
+    }
+    return ids;
+}
+
+} // namespace
+
+FileLock hold_store(const Repository& repository)
+{
+    return FileLock::share(repository.sandbox_folder() / "store.lock");
+}
+
+Pruned prune_runs(const Repository& repository, Journal& journal, const Settings::Gc& limits, bool dry_run)
+{
+    // A worktree that is busy with a decision keeps its runs.
+    const auto sandbox = repository.sandbox_folder();
+    std::map<std::string, std::optional<FileLock>> locks;
+    for (const auto& record : journal.all())
+        if (!locks.contains(record.worktree))
+            locks[record.worktree] = FileLock::try_take(journal.tree_folder(record.worktree) / "lock");
+
+    const auto records = journal.all();
+    std::map<unsigned, std::int64_t> last_touched;
+    for (const auto& [number, operation] : journal.operations())
+        last_touched[journal.root_of(operation)] = operation.ended;
+    std::set<unsigned> doomed;
+    unsigned kept = 0;
+    for (const auto& record : records) {
+        if (journal.root_of(record) != record.id || !locks[record.worktree] ||
+            fs::exists(journal.tree_folder(record.worktree) / "intent.json") ||
+            must_stay(sandbox / record.folder(), record))
+            continue;
+        if (kept < limits.keep_runs && unix_time() - last_touched[record.id] < std::int64_t{limits.keep_days} * 86400)
+            ++kept;
+        else
+            doomed.insert(record.id);
+    }
+    Pruned pruned;
+    for (const auto& record : records)
+        if (doomed.contains(journal.root_of(record)))
+            pruned.runs.push_back(record.id);
+    if (dry_run || records.empty())
+        return pruned;
+    journal.erase({pruned.runs.begin(), pruned.runs.end()});
+    if (const auto alone = FileLock::try_take(sandbox / "store.lock"); alone && journal.live().empty())
+        pruned.bytes = repository.store().keep_only(contents_in_use(sandbox / "runs"));
+    return pruned;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,133 @@
+#include "git_sandbox/journal/inputs.hpp"
+
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/toml.hpp"
+#include "git_sandbox/base/units.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+/// A cloned repository chooses these files, and could link one to /dev/zero.
+std::optional<std::string> read_small_file(const fs::path& path)
+{
+    constexpr std::uintmax_t largest = std::uintmax_t{4} << 20U;
+    if (fs::exists(path) && (!fs::is_regular_file(path) || fs::file_size(path) > largest))
+        throw Error(fmt::format("{} is not a plain file of at most {}", path.string(), format_size(largest)));
+    return read_file(path);
+}
+
+std::string dockerfile_named_in(const std::string& config)
+{
+    try {
+        return text_of(member(parse_toml(decode_text(config)), "image"), "dockerfile");
+    } catch (const Error&) {
+        return {}; // The layers report this, with its line.
+    }
+}
+
+} // namespace
+
+RunInputs::RunInputs(const Repository& repository, const Run* frozen_by)
+    : repository_(repository), is_frozen_(frozen_by != nullptr)
+{
+    for (const auto& kept : is_frozen_ ? load_json(frozen_by->folder() / "settings.json") : Json())
+        files_[kept.at(0)] = kept.at(1);
+}
+
+RunInputs RunInputs::from_tree(const Repository& repository, const std::vector<Flag>& flags)
+{
+    RunInputs inputs(repository, nullptr);
+    inputs.use(load_layers(inputs.repository_config(), flags));
+    return inputs;
+}
+
+RunInputs RunInputs::beside(const Repository& repository, const Run& live, const std::vector<Flag>& flags)
+{
+    RunInputs inputs(repository, &live);
+    inputs.use(load_layers(inputs.repository_config(), flags));
+    return inputs;
+}
+
+RunInputs RunInputs::of(const Repository& repository, const Run& run, const std::vector<Flag>& flags)
+{
+    // Format 1 kept the repository's files alone, and a damaged record should not stand in the way of a revert.
+    const auto saved = member(decode_json(read_file(run.folder() / "run.json").value_or("")), "layers");
+    if (saved.is_null()) {
+        auto inputs = beside(repository, run, flags);
+        inputs.settings.audit.offline |= run.record.state == RunState::live;
+        return inputs;
+    }
+    RunInputs inputs(repository, &run);
+    auto layers = Layers::load(saved);
+    add_flags(layers, flags, Profile::is_applied);
+    inputs.use(std::move(layers));
+    return inputs;
+}
+
+void RunInputs::use(Layers chosen)
+{
+    layers = std::move(chosen);
+    settings = Settings::from(layers);
+    if (auto& image = settings.image; !image.dockerfile.empty()) {
+        const auto text = file(image.dockerfile);
+        image.dockerfile = (repository_.root() / expand_home(image.dockerfile)).string();
+        if (is_frozen_)
+            image.frozen_dockerfile = text.value_or("");
+    }
+}
+
+void RunInputs::save(const Run& run) const
+{
+    scanner();
+    auto files = Json::array();
+    for (const auto& [path, text] : files_)
+        if (text)
+            files.push_back(Json::array({path, *text}));
+    if (!files.empty())
+        save_json(run.folder() / "settings.json", files);
+    save_json(run.folder() / "run.json", {{"format", Operation::current_format}, {"layers", layers.save()}});
+}
+
+std::optional<std::string> RunInputs::file(const std::string& path) const
+{
+    if (!files_.contains(path) && !is_frozen_)
+        files_[path] = read_small_file(repository_.root() / expand_home(path));
+    return files_[path];
+}
+
+std::optional<RepositoryConfig> RunInputs::repository_config() const
+{
+    const auto text = file(repository_config_name);
+    if (!text)
+        return std::nullopt;
+    const auto dockerfile = dockerfile_named_in(*text);
+    return RepositoryConfig{repository_.git().common_dir, *text,
+                            dockerfile.empty() ? "" : file(dockerfile).value_or("")};
+}
+
+TeamConfig RunInputs::team_config() const
+{
+    return TeamConfig::read([&](const std::string& path) { return file(path); });
+}
+
+RepositoryConfig RunInputs::scan_config() const
+{
+    return {repository_.git().common_dir / "gitleaks", team_config().text()};
+}
+
+std::unique_ptr<Scanner> RunInputs::make_scanner(Scanner::Trust trust) const
+{
+    return std::make_unique<Scanner>(team_config(), trust, repository_.sandbox_folder() / "accepted-secrets",
+                                     settings.secrets.max_file_size);
+}
+
+Scanner& RunInputs::scanner() const
+{
+    if (!scanner_)
+        scanner_ = make_scanner(scan_config().is_trusted() ? Scanner::Trust::given : Scanner::Trust::withheld);
+    return *scanner_;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,82 @@
+#include "git_sandbox/journal/operation.hpp"
+
+#include <set>
+
+namespace git_sandbox {
+
+std::string Operation::folder() const
+{
+    return id != 0 ? fmt::format("runs/{}", id) : fmt::format("runs/{}/decision-{}", run, number);
+}
+
+std::vector<Operation> in_effect(std::vector<Operation> decisions)
+{
+    std::set<unsigned> undone;
+    for (auto decision = decisions.rbegin(); decision != decisions.rend(); ++decision)
+        if (decision->undoes != 0 && !undone.contains(decision->number))
+            undone.insert(decision->undoes);
+    std::erase_if(decisions, [&](const Operation& decision) { return undone.contains(decision.number); });
+    return decisions;
+}
+
+namespace {
+
+using Kind = Operation::Kind;
+
+void take_into_account(const Operation& decision, RunRecord& record)
+{
+    const auto made_commit = decision.is_empty ? RunState::kept : RunState::committed;
+    switch (decision.kind) {
+    case Kind::keep:
+    case Kind::commit:
+        if (decision.kind == Kind::commit)
+            record.state = made_commit;
+        else if (record.state != RunState::committed)
+            record.state = record.is_isolated ? RunState::applied : RunState::kept;
+        record.is_in_tree = true;
+        record.is_rejected = false;
+        record.adopts |= decision.adopts;
+        record.with_user_work |= decision.with_user_work;
+        [[fallthrough]];
+    case Kind::restore: record.decisions.push_back(decision); break;
+    case Kind::branch: record.state = made_commit; break;
+    case Kind::revert:
+        record.state = RunState::reverted;
+        record.is_rejected = true;
+        record.is_in_tree = !record.is_isolated;
+        record.adopts = record.with_user_work = false;
+        record.decisions.clear();
+        break;
+    case Kind::pick:
+        // An open run's result is the tree as it is.
+        if (record.state != RunState::open) {
+            record.result_folder = decision.folder();
+            record.changed_files = decision.files_left;
+        }
+        break;
+    default: break;
+    }
+}
+
+} // namespace
+
+RunRecord derive_record(const Operation& run, const std::vector<Operation>& family)
+{
+    RunRecord record{run};
+    record.is_in_tree = !run.is_isolated;
+    record.result_folder = run.folder();
+    const auto current = in_effect(family);
+    record.is_rejected = std::ranges::find(current, run.number, &Operation::number) == current.end();
+    record.state = run.ended == 0               ? RunState::live
+                   : record.is_rejected         ? RunState::reverted
+                   : run.is_decision()          ? RunState::kept
+                   : run.kind == Kind::snapshot ? RunState::open
+                   : run.is_empty               ? RunState::unchanged
+                                                : RunState::undecided;
+    for (const auto& decision : current)
+        if (decision.run == run.id && decision.number != run.number && decision.undoes == 0)
+            take_into_account(decision, record);
+    return record;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,41 @@
+#include "git_sandbox/journal/snapshot.hpp"
+
+#include "git_sandbox/tree/store_contents.hpp"
+#include "git_sandbox/tree/survey.hpp"
+
+namespace git_sandbox {
+
+fs::path cache_file(const Journal& journal)
+{
+    return journal.tree_folder() / "latest.snapshot";
+}
+
+View survey_work_tree(const Repository& repository, const Journal& journal, const RunInputs& inputs, const View* base,
+                      User& user)
+{
+    user.working_on("reading the work tree");
+    const auto opening = repository.objects().open_in_background();
+    return survey(repository, {repository.root(), inputs.settings.snapshot, base, cache_file(journal)});
+}
+
+const View& take_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
+                          const std::string& name, View listing, User& user)
+{
+    using Moment = StoreOptions::Moment;
+    const auto moment = name == "before" && !run.record.is_decision() ? Moment::before : Moment::later;
+    const bool is_copy = run.record.is_isolated && moment == Moment::later;
+    const auto tree = is_copy ? run.copy_folder() : repository.root();
+    user.working_on("taking a snapshot");
+    inputs.scanner().scan_tree(tree, listing, Scanner::Purpose::storing);
+    store_contents(repository, listing,
+                   {tree, inputs.settings.snapshot.ignored_limit, moment, run.ref(name), run.view_file(name)});
+    if (std::error_code only_a_cache; !is_copy) {
+        const auto draft = run.view_file(name).string() + ".link";
+        fs::create_directories(journal.tree_folder(), only_a_cache);
+        fs::create_hard_link(run.view_file(name), draft, only_a_cache);
+        fs::rename(draft, cache_file(journal), only_a_cache);
+    }
+    return run.hold(name, std::move(listing));
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,240 @@
+#include "git_sandbox/journal/transaction.hpp"
+
+#include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/git/state_change.hpp"
+#include "git_sandbox/git/take_back.hpp"
+#include "git_sandbox/journal/snapshot.hpp"
+#include "git_sandbox/tree/edit.hpp"
+#include "git_sandbox/tree/snapshot_commit.hpp"
+
+#include <thread>
+
+namespace git_sandbox {
+
+namespace {
+
+fs::path intent_file(const Journal& journal)
+{
+    return journal.tree_folder() / "intent.json";
+}
+
+/// Calls the job for each repository that the operation changes.
+template <typename Job>
+void for_each_change(const Repository& repository, const View& before, const View& after, Job job)
+{
+    for (const auto& to : after.repositories) {
+        const auto& from = *before.repository(to.prefix);
+        if (const auto git = is_same_state(from, to) ? std::nullopt : repository.git_at(to.prefix))
+            job(*git, from, to);
+    }
+}
+
+/// Returns the paths that someone has written to since, which stay.
+Strings take_back_writes(const Repository& repository, const Run& own, const Edit& edit, std::int64_t time_ns)
+{
+    auto stayed = edit.roll_back(Mover(repository, repository.root()), time_ns);
+    for_each_change(repository, own.before(), own.view("after"),
+                    [](const Git& git, const GitState& from, const GitState& to) {
+                        const auto now = GitState::read(git, from.prefix);
+                        auto target = now;
+                        take_back(from, to, target);
+                        if (now.index != target.index)
+                            wait_for_git_locks(git, {});
+                        write_git_state(git, now, target, "git sandbox: roll back");
+                    });
+    sync_file_system(repository.root());
+    return stayed;
+}
+
+enum class Cause : unsigned char { failure, crash };
+
+void roll_back(const Repository& repository, Journal& journal, User& user, Cause cause)
+{
+    // One that is damaged was not synced, so nothing had been written.
+    const auto intent = decode_json(read_file(intent_file(journal)).value_or(""));
+    const auto operation = intent.is_object() ? intent.at("operation").get<Operation>() : Operation{};
+    if (intent.is_object() && !journal.operations().contains(operation.number)) {
+        const Run own(repository.sandbox_folder(), {operation});
+        const auto stayed = intent.contains("edit") && own.has_view("after")
+                                ? take_back_writes(repository, own, intent["edit"], intent["time"])
+                                : Strings{};
+        // After a crash, the user may have put something in a folder that has now been moved out again.
+        const auto shelf =
+            repository.sandbox_folder() / fmt::format("runs/{}/interrupted-{}", operation.run, operation.number);
+        if (intent.contains("edit") && fs::exists(own.folder()) && (cause == Cause::crash || !stayed.empty()))
+            fs::rename(own.folder(), shelf);
+        remove_tree(own.folder());
+        if (operation.id != 0)
+            delete_run_refs(repository.git(), {operation.id});
+        if (cause == Cause::crash)
+            user.warn(fmt::format("the last {} was interrupted, and has been rolled back", operation.agent),
+                      "run it again");
+        if (!stayed.empty())
+            user.warn("these have changed since, and are left as they are: " + join_some(stayed, 10),
+                      "what was there before is in " + (shelf / "kept").string());
+    }
+    fs::remove(intent_file(journal));
+}
+
+Run run_to_decide(Journal& journal, unsigned id)
+{
+    auto run = journal.find(id);
+    if (!run || run->record.state == RunState::live)
+        throw Error(fmt::format("run {} is gone, or has not ended", id), "`git sandbox list` shows the runs");
+    return std::move(*run);
+}
+
+/// A file that is edited from here on is still kept, but the user would not be told.
+void require_unchanged(const Mover& mover, const Merge& files)
+{
+    for (const auto& step : files.steps)
+        if (step.before && step.before->has_content() &&
+            mover.find({.path = step.path()}).value_or(Entry{}).identity != step.before->identity)
+            throw Error(step.path() + " is being written to. Nothing was changed", "run the command again");
+}
+
+} // namespace
+
+FileLock lock_tree(const Repository& repository, Journal& journal, User& user)
+{
+    const auto file = repository.sandbox_folder() / journal.tree_folder() / "lock";
+    auto lock = FileLock::try_take(file);
+    if (!lock) {
+        user.working_on("waiting for another git sandbox command");
+        lock = FileLock::wait_for(file);
+    }
+    if (fs::exists(intent_file(journal)))
+        roll_back(repository, journal, user, Cause::crash);
+    return std::move(*lock);
+}
+
+void roll_back_abandoned(const Repository& repository, Journal& journal, User& user)
+{
+    if (const auto lock =
+            fs::exists(intent_file(journal)) ? FileLock::try_take(journal.tree_folder() / "lock") : std::nullopt)
+        roll_back(repository, journal, user, Cause::crash);
+}
+
+void require_no_live_run(Journal& journal)
+{
+    if (const auto run = journal.live_in_tree())
+        throw Error(
+            fmt::format("run {} is still live in this work tree ({}, started {} ago)", run->record.id,
+                        run->record.agent, format_duration(unix_time() - run->record.started)),
+            fmt::format("use `git sandbox --isolate {}` to work beside it, or end it with `git sandbox stop {}`",
+                        run->record.agent, run->record.id));
+}
+
+Transaction::Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
+                         const std::string& verb)
+    : repository(opened), journal(records), user(asker), lock_(lock_tree(opened, records, asker)),
+      run(run_to_decide(records, run_id)), operation(records.draft(kind, verb)), own_(opened.sandbox_folder(), {})
+{
+    operation.run = run_id;
+}
+
+Transaction::~Transaction()
+{
+    try {
+        if (is_open_)
+            roll_back(repository, journal, user, Cause::failure);
+    } catch (const std::exception& failure) {
+        user.warn(fmt::format("the {} cannot be rolled back yet: {}", operation.agent, failure.what()),
+                  "the next command tries again");
+    }
+}
+
+void Transaction::begin()
+{
+    if (std::exchange(is_open_, true) && own_.record.id == operation.id)
+        return;
+    own_ = Run(repository.sandbox_folder(), {operation});
+    save_json(intent_file(journal), {{"operation", operation}});
+    fs::create_directories(own_.folder());
+}
+
+fs::path Transaction::folder()
+{
+    begin();
+    return own_.folder();
+}
+
+const View& Transaction::survey(const RunInputs& inputs, const View* base)
+{
+    require_no_live_run(journal);
+    repository.git().require_no_operation_under_way();
+    operation.id = journal.next_id();
+    begin();
+    inputs.save(own_);
+    return take_snapshot(repository, journal, inputs, own_, "before",
+                         survey_work_tree(repository, journal, inputs, base, user), user);
+}
+
+const View& Transaction::read_git()
+{
+    begin();
+    View now;
+    for (const auto& known : run.before().repositories)
+        if (const auto git = repository.git_at(known.prefix))
+            now.repositories.push_back(GitState::read(*git, known.prefix));
+    now.save(own_.view_file("before"));
+    return own_.hold("before", std::move(now));
+}
+
+void Transaction::commit(Merge& files, std::vector<GitState> states)
+{
+    begin();
+    if (!states.empty())
+        write(files, std::move(states));
+    operation.changed_files = static_cast<std::size_t>(
+        std::ranges::count_if(files.steps, [](const Change& step) { return step.of_content().has_value(); }));
+    operation.ended = unix_time();
+    journal.record(operation);
+    is_open_ = false;
+    fs::remove(intent_file(journal));
+    remove_tree(own_.folder() / "new");
+}
+
+void Transaction::write(Merge& files, std::vector<GitState> states)
+{
+    user.working_on("writing files");
+    const auto& before = own_.before();
+    const auto edit = Edit::prepare(repository, files, operation.folder());
+    auto after = with_changes({.entries = before.entries,
+                               .repositories = std::move(states),
+                               .clock_ns = before.clock_ns,
+                               .scan_key = before.scan_key},
+                              files.steps);
+    for (auto& state : after.repositories)
+        state.index_file = {};
+    if (ObjectBatch objects(repository.git(), repository.objects(), repository.git().common_dir / "objects");
+        operation.id != 0)
+        write_snapshot(repository, objects, after, own_.ref("after"), own_.view_file("after"));
+    else
+        after.save(own_.view_file("after"));
+
+    if (!files.steps.empty())
+        wait_for_git_locks(repository.git(), {});
+    for_each_change(repository, before, after, [&](const Git& git, const GitState& from, const GitState& to) {
+        wait_for_git_locks(git, refs_between(from, to));
+        keep_what_is_dropped(
+            git, from, to, fmt::format("refs/sandbox/{}{}/kept/", from.prefix.empty() ? "" : "outer/", operation.run));
+    });
+    const Mover mover(repository, repository.root());
+    sync_file_system(own_.folder());
+    write_synced(
+        intent_file(journal),
+        encode_json({{"operation", operation}, {"edit", edit}, {"time", file_clock_ns(repository.sandbox_folder())}}));
+    require_unchanged(mover, files);
+
+    // Git goes first, since that is what another process can still refuse.
+    for_each_change(repository, before, after, [&](const Git& git, const GitState& from, const GitState& to) {
+        write_git_state(git, from, to, fmt::format("git sandbox {} {}", operation.agent, operation.run));
+    });
+    edit.carry_out(mover);
+    sync_file_system(repository.root());
+    sync_file_system(own_.folder());
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,220 @@
+#include "git_sandbox/review/review.hpp"
+
+#include "commits.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/parallel.hpp"
+#include "git_sandbox/git/text_diff.hpp"
+#include "git_sandbox/journal/snapshot.hpp"
+#include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/review/audit_trees.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+using Status = Entry::Status;
+
+bool can_be_read(const std::optional<Entry>& side)
+{
+    return !side || (side->is_stored() && side->identity.size <= large_file_size);
+}
+
+std::string content_of(const Repository& repository, const std::optional<Entry>& side)
+{
+    return side ? repository.read(*side) : "";
+}
+
+const char* what_happened(const Change& change)
+{
+    return !change.before ? "added" : !change.after ? "deleted" : "modified";
+}
+
+void count_lines(const Repository& repository, const Change& change, FileSummary& file)
+{
+    if (file.is_ignored || !can_be_read(change.before) || !can_be_read(change.after))
+        return;
+    const auto before = content_of(repository, change.before);
+    const auto after = content_of(repository, change.after);
+    file.is_binary = is_binary(before) || is_binary(after);
+    for (const auto& hunk : file.is_binary ? std::vector<Hunk>{} : hunks_between(before, after)) {
+        file.added += hunk.added;
+        file.removed += hunk.removed;
+    }
+}
+
+/// What no diff shows: ignored files one by one, and build output by its folder.
+void add_unseen_changes(const View& before, const View& after, const std::vector<Change>& changes,
+                        std::vector<Finding>& risks)
+{
+    std::map<std::string, std::size_t> generated;
+    for (const auto& change : changes) {
+        const auto& entry = change.latest();
+        if (entry.status == Status::generated) {
+            generated[(change.after ? after : before).build_folder_of(entry).path] += entry.has_content() ? 1 : 0;
+        } else if (change.after && entry.has(Entry::unreadable)) {
+            risks.push_back({"unreadable", entry.path});
+        } else if (change.after && entry.kind == Entry::Kind::special) {
+            risks.push_back({"special-file", entry.path, {}, false});
+        } else if (change.of_content() && change.is_ignored()) {
+            risks.push_back({"ignored-file", entry.path, {what_happened(*change.of_content())}, false});
+        } else if (change.after && entry.has_content() && entry.status == Status::newly_ignored) {
+            risks.push_back({"newly-ignored", entry.path, {}, false});
+        }
+    }
+    for (const auto& [folder, count] : generated)
+        if (count > 0)
+            risks.push_back({"ignored-file/build", folder, {counted(count, "file")}, false});
+}
+
+void add_secrets(const Repository& repository, const RunInputs& inputs, const std::vector<Change>& files,
+                 Review& review)
+{
+    for (const auto& change : files) {
+        if (!change.after || change.after->kind != Entry::Kind::file || change.is_ignored() ||
+            change.after->has(Entry::scanned_clean))
+            continue;
+        if (!can_be_read(change.after)) {
+            review.audit.not_checked.push_back("secrets in " + change.path() +
+                                               ": it is too large, or no snapshot holds it");
+            review.audit.is_incomplete = true;
+            continue;
+        }
+        const auto previous = [&] { return can_be_read(change.before) ? content_of(repository, change.before) : ""; };
+        for (const auto& secret : inputs.scanner().scan_addition(
+                 {.path = change.path()}, content_of(repository, change.after), previous, Scanner::Purpose::review))
+            review.secrets.push_back({secret.rule, secret.path, secret.line, "", secret.content_key()});
+    }
+}
+
+Review saved_review(const Run& run)
+{
+    const auto saved = decode_json(read_file(run.review_file()).value_or(""));
+    return saved.is_object() ? saved.get<Review>() : Review{};
+}
+
+} // namespace
+
+std::vector<Change> content_changes(const std::vector<Change>& changes, bool with_ignored)
+{
+    std::vector<Change> kept;
+    for (const auto& whole : changes)
+        if (auto change = whole.of_content();
+            change && change->latest().status != Status::generated && (with_ignored || !change->is_ignored()))
+            kept.push_back(std::move(*change));
+    return kept;
+}
+
+Review make_review(const Repository& repository, const RunInputs& inputs, const Run& run, User& user)
+{
+    user.working_on("reviewing the changes");
+    const auto changes = run.changes();
+    const auto files = content_changes(changes, true);
+    const auto events = run.events();
+    Review review;
+    std::vector<Finding> failures;
+    std::mutex mutex;
+    const auto attempt = [&](const std::string& what, const auto& part) {
+        try {
+            part();
+        } catch (const std::exception& failure) {
+            const std::scoped_lock lock(mutex);
+            failures.push_back({"not-reviewed", what, {failure.what()}});
+        }
+    };
+    review.files.resize(files.size());
+    parallel_for(files.size(), [&](std::size_t i) {
+        review.files[i] = {.path = files[i].path(),
+                           .change = what_happened(files[i]),
+                           .is_binary = true,
+                           .is_ignored = files[i].is_ignored()};
+        attempt(files[i].path(), [&] { count_lines(repository, files[i], review.files[i]); });
+    });
+    attempt("the dependencies", [&] {
+        review.audit = audit_changes(repository, inputs, run.before(), run.result(), changes, events.histories);
+    });
+    attempt("the secrets", [&] { add_secrets(repository, inputs, files, review); });
+    append(review.audit.risks, events.risks);
+    attempt("the commits", [&] { review_commits(repository, inputs, run, changes, review); });
+    add_unseen_changes(run.before(), run.result(), changes, review.audit.risks);
+    append(review.audit.risks, failures);
+    std::ranges::stable_sort(review.audit.risks, std::greater{}, &Finding::is_serious);
+
+    const auto earlier = saved_review(run);
+    std::tie(review.test_command, review.test_status) = std::tie(earlier.test_command, earlier.test_status);
+    save_json(run.review_file(), review);
+    return review;
+}
+
+Review review_of(const Repository& repository, const RunInputs& inputs, const Run& run, User& user)
+{
+    if (run.record.state == RunState::live)
+        return {};
+    const auto saved = decode_json(read_file(run.review_file()).value_or(""));
+    // Format 1 did not look at every ref.
+    const bool is_whole = saved.is_object() && (saved.contains("refs") || run.events().histories.empty());
+    return is_whole ? saved.get<Review>() : make_review(repository, inputs, run, user);
+}
+
+void refresh_open_run(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, User& user)
+{
+    if (run.record.state != RunState::open || run.record.worktree != journal.worktree())
+        return;
+    const auto lock = lock_tree(repository, journal, user);
+    require_no_live_run(journal);
+    // A decision that was made meanwhile rests on the result as it was.
+    if (const auto now = journal.find(run.record.id); !now || now->record.state != RunState::open)
+        throw Error(fmt::format("another command has just decided run {}", run.record.id));
+    fs::remove(run.review_file());
+    take_snapshot(repository, journal, inputs, run, "after",
+                  survey_work_tree(repository, journal, inputs, &run.before(), user), user);
+    if (const auto count = content_changes(run.changes(), true).size(); count != run.record.changed_files)
+        journal.amend(run, [&](Operation& operation) { operation.changed_files = count; });
+}
+
+std::vector<Change> changes_to_show(const Repository& repository, const RunInputs& inputs, const Run& run,
+                                    bool with_ignored, User& user)
+{
+    auto changes = content_changes(run.changes(), with_ignored);
+    const auto masked = with_ignored ? run.setup().masked : Strings{};
+    for (std::size_t i = 0; i < masked.size(); ++i) {
+        const auto side = [&](const fs::path& file) {
+            return repository.with_content({.path = masked[i], .permissions = 0600},
+                                           identity_of(file).size > large_file_size ? "(too large to show)\n"
+                                                                                    : read_file(file).value_or(""));
+        };
+        const Change edit{side(original_mask_file(run.folder(), i)), side(mask_file(run.folder(), i))};
+        // The real file may have changed on the host, and its text is not for showing.
+        std::erase_if(changes, [&](const Change& change) { return change.path() == masked[i]; });
+        if (!edit.before->same_as(*edit.after))
+            changes.push_back(edit);
+    }
+    // No file of the work tree can have such a path, so none can pose as one of these.
+    for (const auto& file : run.events().histories.empty() ? std::vector<CommittedFile>{}
+                                                           : review_of(repository, inputs, run, user).only_in_commits) {
+        const auto side = [&](const std::string& hex) -> std::optional<Entry> {
+            const Entry entry{.path = join_path(file.repository, fmt::format(".git/{}/{}", file.ref, file.path)),
+                              .id = ObjectId::from_hex(hex),
+                              .permissions = 0644,
+                              .storage = Entry::Storage::repository};
+            if (const auto git =
+                    file.repository.empty() || !entry.id ? std::nullopt : repository.git_at(file.repository))
+                return repository.with_content(entry, read_blob(*git, entry.id));
+            return entry.id ? std::optional(entry) : std::nullopt;
+        };
+        if (!file.before.empty() || !file.after.empty())
+            changes.push_back({side(file.before), side(file.after)});
+    }
+    return changes;
+}
+
+std::vector<AddedSecret> unaccepted_secrets(const RunInputs& inputs, const Review& review)
+{
+    auto secrets = review.secrets;
+    std::erase_if(secrets, [&](const AddedSecret& secret) { return inputs.scanner().is_accepted(secret.content_key); });
+    return secrets;
+}
+
+} // namespace git_sandbox

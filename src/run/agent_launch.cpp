@@ -1,0 +1,91 @@
+#include "agent_launch.hpp"
+
+#include "git_sandbox/agent/connect.hpp"
+#include "git_sandbox/agent/home.hpp"
+#include "git_sandbox/run/tree_checks.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+ContainerSpec::Input choose_input(const Process::Streams& streams, const Agent* agent)
+{
+    const bool types = ::isatty(streams.input) == 1;
+    if (types && ::isatty(streams.output) == 1)
+        return ContainerSpec::Input::terminal;
+    // As in `git sandbox claude -p … | jq`. An agent that found a pipe there would wait for its end.
+    return types && agent != nullptr ? ContainerSpec::Input::none : ContainerSpec::Input::pipe;
+}
+
+void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, User& user)
+{
+    const auto& backend = prepared.backend;
+    user.tell("sandbox", backend.describe());
+    if (prepared.is_isolated)
+        user.tell("isolated", backend.engine.sees_our_files
+                                  ? "the agent works on a copy"
+                                  : "the engine cannot see this machine's files, so a copy travels there and back");
+    if (!mounts.dependency_folders.empty())
+        user.tell("volumes", "installs stay in the sandbox: " + join_some(mounts.dependency_folders));
+    if (backend.engine.agent_ids().first == 0)
+        user.tell("user", "root in the container, since the engine cannot map `agent` onto the owner of your files");
+    if (backend.settings.network.mode == NetworkMode::bridge)
+        user.tell(
+            "network",
+            "bridge is open: the agent can send your code anywhere, and reach your local network and this host's services");
+}
+
+} // namespace
+
+Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequest& request, Backend::Build build,
+                         User& user)
+{
+    check_work_tree(git);
+    if (!settings.withheld.empty())
+        user.warn(fmt::format("{} is not trusted, so these are not applied: {}", repository_config_name,
+                              join_some(settings.withheld, 5)),
+                  "see what it asks for with `git sandbox trust`");
+    Prepared prepared;
+    if (const auto found = settings.agents.find(request.name); found != settings.agents.end()) {
+        prepared.agent = &found->second;
+        prepared.login = require_login(settings, found->second, request.arguments);
+    }
+    prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
+    prepared.is_isolated = settings.run.isolate || !prepared.backend.engine.sees_our_files;
+    return prepared;
+}
+
+Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
+                    const RunRequest& request, const TreeMounts& mounts, const fs::path& folder,
+                    std::string_view purpose, User& user)
+{
+    const auto& [agent, login, backend, is_isolated] = prepared;
+    auto launch = mounts.launch(repository, backend, purpose, folder / "in", repository.prefix());
+    launch.streams = request.streams;
+    launch.live_allow_file = folder / "allowed";
+    launch.publishes_ports = true;
+    launch.stop.request_file = folder / "stop";
+    for (const auto& disk : {is_isolated ? folder : repository.root(), folder,
+                             fs::path(backend.engine.shares_kernel ? backend.engine.storage_folder : "")})
+        launch.stop.watch_disk(disk, backend.settings.run.min_free_disk);
+    auto& spec = launch.spec;
+    spec.input = choose_input(request.streams, agent);
+    tell_about_container(prepared, mounts, user);
+
+    if (agent != nullptr) {
+        spec.command = agent->command;
+        add_variables(agent->env, spec);
+        append(spec.command, connect_to_model(backend, *agent, login, launch, user));
+        // Some agents refuse a flag that is given twice.
+        if (backend.settings.run.yolo &&
+            std::ranges::find_first_of(agent->yolo, request.arguments) == agent->yolo.end())
+            append(spec.command, agent->yolo);
+        hand_in_agent_files(*agent, inputs.scanner(), launch.inbox);
+    } else if (request.name == "shell") {
+        spec.command = {"bash"};
+    }
+    append(spec.command, request.arguments);
+    return launch;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "git_sandbox/agent/login.hpp"
+#include "git_sandbox/run/mounts.hpp"
+#include "git_sandbox/run/run_agent.hpp"
+
+namespace git_sandbox {
+
+/// What a request needs before the tree is looked at.
+struct Prepared {
+    /// Null for `shell` and `run`.
+    const Agent* agent = nullptr;
+    std::optional<Login> login;
+    Backend backend;
+    bool is_isolated = false;
+
+    static Prepared check(const Git& git, const Settings& settings, const RunRequest& request, Backend::Build build,
+                          User& user);
+};
+
+/// The launch of the agent or the command, with its inbox in `folder`. The banner tells of it.
+Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
+                    const RunRequest& request, const TreeMounts& mounts, const fs::path& folder,
+                    std::string_view purpose, User& user);
+
+} // namespace git_sandbox

@@ -1,0 +1,132 @@
+#include "git_sandbox/run/doctor.hpp"
+
+#include "git_sandbox/agent/login.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/config/embedded.hpp"
+#include "git_sandbox/runtime/session.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+using Result = Check::Result;
+
+Check check_git()
+{
+    const std::string version(trim(cut(output_of({{"git", "--version"}}), "version ").second));
+    const auto parts = split(version, ". ");
+    const bool is_recent =
+        parts.size() >= 2 && std::pair(parse_number(parts[0]), parse_number(parts[1])) >=
+                                 std::pair(std::optional<std::uint64_t>(2), std::optional<std::uint64_t>(36));
+    return {"git", is_recent ? Result::good : Result::bad, version, "install git 2.36 or later"};
+}
+
+Check check_login(const Agent& agent)
+{
+    const auto name = agent.name + " login";
+    const auto fix = fmt::format("run `git sandbox login {}`", agent.name);
+    try {
+        const auto login = Login::find(agent);
+        if (!login)
+            return {name, Result::notice, "none", fix};
+        return {name, Result::good,
+                login->owner == Login::Owner::variable ? login->kind.variable
+                : login->file.empty()                  ? "the keychain"
+                                                       : login->file.string()};
+    } catch (const Error& failure) {
+        return {name, Result::bad, failure.what(), fix};
+    }
+}
+
+void observe_layers(const Backend& backend, std::vector<Check>& checks)
+{
+    const TempFolder scratch(cache_folder());
+    const auto report = open_file(scratch.path() / "report", O_WRONLY | O_CREAT);
+    const auto nothing = open_file("/dev/null", O_RDONLY);
+    Launch launch{.spec = backend.spec("doctor", scratch.path() / "in"),
+                  .inbox = scratch.path() / "in",
+                  .streams = {nothing.get(), report.get(), STDERR_FILENO}};
+    launch.spec.command = {"sh", "-c", std::string(embedded("config/image/observe.sh")), "sh",
+                           scratch.path() / "report"};
+    auto limits = run_container(backend, launch).limits;
+
+    std::map<std::string, std::string> seen;
+    const auto text = read_file(scratch.path() / "report").value_or("");
+    for (const auto line : lines(text))
+        seen.emplace(cut(line, " ").first, trim(cut(line, " ").second));
+    const auto expect = [&](const std::string& name, const std::string& wanted, const std::string& fix) {
+        checks.push_back({name, seen[name] == wanted ? Result::good : Result::bad,
+                          seen[name] == wanted ? wanted : fmt::format("{}, where it should be {}", seen[name], wanted),
+                          fix});
+    };
+    const auto& container = backend.settings.container;
+    const bool is_gvisor = contains(container.runtime, "runsc");
+    const std::string engine_fix = "look for defaults in the engine's own config that override this";
+    const auto user = backend.engine.agent_ids().first;
+    expect("user", fmt::format("agent {}", user), "use an image made by `git sandbox image build`");
+    if (user == 0)
+        checks.back() = {"user", Result::notice,
+                         "root, since the engine cannot map `agent` onto the owner of your files",
+                         "work as an ordinary user, with Podman or rootful Docker"};
+    expect("capabilities", container.sudo ? "00000000000404db" : "0000000000000000", engine_fix);
+    if (user != 0)
+        expect("effective", "0000000000000000", engine_fix);
+    if (!is_gvisor)
+        expect("seccomp", "2", "turn the engine's default seccomp profile back on");
+    if (!is_gvisor)
+        expect("no-new-privileges", container.sudo ? "0" : "1", engine_fix);
+    expect("sudo-dpkg", container.sudo ? "yes" : "no",
+           "sudo needs setuid, which gVisor and nosuid storage lack; use --no-sudo there");
+    expect("sudo-other", "no", "use an image made by `git sandbox image build`");
+    expect("open-files", std::to_string(container.limits.open_files), engine_fix);
+    expect("sockets", "0", "remove the default mounts from the engine's own config");
+    expect("host-file", "no", "remove the default mounts from the engine's own config");
+    if (backend.settings.network.mode != NetworkMode::bridge)
+        expect("routes", "0", engine_fix);
+
+    const std::map<std::string, std::string> shown{
+        {"memory", format_size(limits["memory"])},
+        {"cpus", fmt::format("{}", static_cast<double>(limits["cpus"]) / 100'000)},
+        {"pids", std::to_string(limits["pids"])}};
+    for (const auto& [name, value] : shown) {
+        if (has(container.waive, name) && !has(backend.engine.limits, name))
+            checks.push_back({name, Result::notice, "waived", "with cgroup v2 the engine can apply it"});
+        else
+            checks.push_back({name, is_gvisor ? Result::notice : Result::good,
+                              is_gvisor ? "applied outside gVisor, and not seen from inside" : value});
+    }
+}
+
+} // namespace
+
+std::vector<Check> examine(const Settings& settings, User& user)
+{
+    std::vector<Check> checks{check_git()};
+    for (const auto& entry : settings.agents)
+        if (entry.second.preinstalled)
+            checks.push_back(check_login(entry.second));
+    std::string stage = "engine";
+    try {
+        Engine::forget(settings.container.engine);
+        const auto engine = Engine::find(settings.container.engine);
+        checks.push_back({stage, Result::good, engine.program + (engine.is_rootless ? ", rootless" : "")});
+        stage = "image";
+        const auto backend = Backend::prepare(settings, nullptr, user);
+        checks.push_back({stage, Result::good, backend.image});
+        stage = "sandbox";
+        user.working_on("looking from inside a sandbox");
+        observe_layers(backend, checks);
+    } catch (const Error& failure) {
+        checks.push_back({stage, Result::bad, failure.what(), failure.hint()});
+    }
+    return checks;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,191 @@
+#include "git_sandbox/run/run_agent.hpp"
+
+#include "agent_launch.hpp"
+#include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/journal/snapshot.hpp"
+#include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/run/finish.hpp"
+#include "git_sandbox/run/tree_checks.hpp"
+#include "git_sandbox/tree/store_contents.hpp"
+
+#include <sys/stat.h>
+
+namespace git_sandbox {
+
+namespace {
+
+struct Screened {
+    View listing;
+    Masks masks;
+};
+
+Screened screen(const Repository& repository, Journal& journal, const RunInputs& inputs, User& user)
+{
+    // Beside a live run the tree is in an agent's hands, and only what was there before it can be trusted.
+    const auto neighbour = journal.live_in_tree();
+    auto listing = survey_work_tree(repository, journal, inputs,
+                                    neighbour && neighbour->has_view("before") ? &neighbour->before() : nullptr, user);
+    const auto uncommitted = check_uncommitted(repository.git(), listing, inputs.settings.run, user);
+    auto masks = screen_secrets(repository, inputs, listing, uncommitted, user);
+    return {std::move(listing), std::move(masks)};
+}
+
+RunSetup setup_of(const Repository& repository, const Run& run, const Backend& backend, const Launch& launch,
+                  const TreeMounts& mounts, const Masks& masks)
+{
+    RunSetup setup{.folder = run.folder(),
+                   .engine = backend.settings.container.engine,
+                   .container = launch.spec.name,
+                   .image = launch.spec.image,
+                   .mount_points = mounts.mount_points,
+                   .guarded = mounts.guarded,
+                   .transfers = backend.engine.sees_our_files ? std::vector<Mount>{} : launch.spec.mounts,
+                   .root_permissions = static_cast<unsigned>(fs::status(repository.root()).permissions()),
+                   .has_terminal = launch.spec.input == ContainerSpec::Input::terminal};
+    for (const auto& mask : masks)
+        setup.masked.push_back(mask.first);
+    return setup;
+}
+
+/// Makes the copy that the agent gets. From then on, the run's first view is that of the copy.
+TreeMounts isolate(const Repository& repository, const Backend& backend, Run& run, const Masks& masks, User& user)
+{
+    user.working_on("copying the work tree");
+    auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder());
+    auto mounts = TreeMounts::plan(repository, backend, run.before(), masks,
+                                   {run.copy_folder(), run.folder(), backend.settings.run.read_only});
+    copy.save(run.view_file("before"));
+    run.hold("before", std::move(copy));
+    return mounts;
+}
+
+/// A run that fails before its command starts leaves no trace.
+class Unstarted {
+public:
+    Unstarted(const Repository& repository, Journal& journal, const Run& run)
+        : repository_(repository), journal_(journal), run_(&run)
+    {
+    }
+
+    Unstarted(const Unstarted&) = delete;
+    Unstarted& operator=(const Unstarted&) = delete;
+
+    ~Unstarted()
+    {
+        try {
+            if (run_ != nullptr && !run_->record.is_isolated)
+                remove_mount_points(repository_.root(), run_->setup().mount_points, false);
+            if (run_ != nullptr)
+                journal_.erase({run_->record.id});
+        } catch (const std::exception& failure) {
+            log_line("left for the next command", failure.what());
+        }
+    }
+
+    void has_started() { run_ = nullptr; }
+
+private:
+    const Repository& repository_;
+    Journal& journal_;
+    const Run* run_;
+};
+
+} // namespace
+
+Finished run_agent(const Repository& repository, Journal& journal, const RunInputs& inputs, const RunRequest& request,
+                   User& user)
+{
+    const auto& settings = inputs.settings;
+    const auto prepared = Prepared::check(repository.git(), settings, request, Backend::Build::if_missing, user);
+    const auto& backend = prepared.backend;
+    auto tree_lock = prepared.is_isolated ? nullptr : std::make_unique<FileLock>(lock_tree(repository, journal, user));
+    if (tree_lock)
+        require_no_live_run(journal);
+    auto [listing, masks] = screen(repository, journal, inputs, user);
+
+    auto run = journal.begin(Operation::Kind::run, request.name, prepared.is_isolated);
+    Unstarted unstarted(repository, journal, run);
+    inputs.save(run);
+    tree_lock.reset();
+    start_run_log(run.folder() / "log");
+    user.tell("snapshot", run.ref("before"));
+    tell_what_is_not_kept(listing, settings.snapshot.ignored_limit, user);
+    reserve_space(reserve_file(run), std::min(2 * room_for_records(listing), fs::space(run.folder()).available / 4));
+
+    // Once the engine has the terminal, Ctrl-C no longer reaches us, so only a quick snapshot waits until then.
+    constexpr std::uint64_t quick_size = std::uint64_t{8} << 20U;
+    const bool is_put_off =
+        !prepared.is_isolated && unstored_size(listing, settings.snapshot.ignored_limit) <= quick_size;
+    const auto& before =
+        is_put_off ? listing
+                   : take_snapshot(repository, journal, inputs, run, "before", std::exchange(listing, {}), user);
+    const auto tree = prepared.is_isolated ? run.copy_folder() : repository.root();
+    const auto mounts = prepared.is_isolated ? isolate(repository, backend, run, masks, user)
+                                             : TreeMounts::plan(repository, backend, before, masks,
+                                                                {tree, run.folder(), settings.run.read_only});
+    const auto launch =
+        agent_launch(repository, inputs, prepared, request, mounts, run.folder(), std::to_string(run.record.id), user);
+    const auto setup = setup_of(repository, run, backend, launch, mounts, masks);
+    run.save(setup);
+    mounts.make_mount_points(tree);
+
+    user.working_on("starting the container");
+    Session session(backend, launch);
+    if (is_put_off)
+        take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user);
+    user.working_on("starting the container");
+    session.wait_until_ready();
+    user.run_starts(run.record.id);
+    unstarted.has_started();
+    session.release();
+    const auto outcome = session.wait();
+
+    // The run's own folder is below the top, which the agent can have made unreadable.
+    ::chmod(tree.c_str(), setup.root_permissions);
+    user.working_on("bringing the result back");
+    session.fetch_result();
+    run.record.exit_code = outcome.exit_code;
+    auto review = finish_run(repository, journal, inputs, run,
+                             {.notes = outcome.notes, .network = outcome.network, .usage = outcome.usage}, user);
+    // The engine may still be passing the agent's output on, to a pager perhaps.
+    user.working_on("");
+    session.wait_until_removed();
+    journal.end(run);
+    return {std::move(run), std::move(review)};
+}
+
+DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs& inputs, const RunRequest& request,
+                User& user)
+{
+    const auto prepared = Prepared::check(repository.git(), inputs.settings, request, Backend::Build::never, user);
+    const auto& backend = prepared.backend;
+    const auto [listing, masks] = screen(repository, journal, inputs, user);
+    const TempFolder folder(repository.sandbox_folder());
+    const auto mounts = TreeMounts::plan(repository, backend, listing, masks,
+                                         {prepared.is_isolated ? folder.path() / "tree" : repository.root(),
+                                          folder.path(), inputs.settings.run.read_only});
+    return {
+        backend.engine.program, backend.image,
+        launch_command(backend, agent_launch(repository, inputs, prepared, request, mounts, folder.path(), "dry", user))
+            .arguments};
+}
+
+Run begin_snapshot_run(const Repository& repository, Journal& journal, const RunInputs& inputs, User& user)
+{
+    check_work_tree(repository.git());
+    const auto tree_lock = lock_tree(repository, journal, user);
+    require_no_live_run(journal);
+    auto listing = survey_work_tree(repository, journal, inputs, nullptr, user);
+    auto run = journal.begin(Operation::Kind::snapshot, "snapshot");
+    Unstarted unstarted(repository, journal, run);
+    inputs.save(run);
+    tell_what_is_not_kept(take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user),
+                          inputs.settings.snapshot.ignored_limit, user);
+    unstarted.has_started();
+    journal.end(run);
+    return run;
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,61 @@
+#include "git_sandbox/run/tree_checks.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/tree/modified_paths.hpp"
+#include "git_sandbox/tree/store_contents.hpp"
+
+namespace git_sandbox {
+
+Strings check_uncommitted(const Git& git, const View& listing, const Settings::Run& settings, User& user)
+{
+    if (listing.repositories.front().has_conflicts)
+        throw Error("the index has unresolved conflicts", "resolve them and `git add` the files first");
+    auto modified = modified_paths(git, listing);
+    for (const auto& entry : listing.entries)
+        if (entry.has_content() && entry.status == Entry::Status::untracked)
+            modified.push_back(entry.path);
+    sort_unique(modified);
+    const auto count = counted(modified.size(), "uncommitted change");
+    if (!modified.empty() && settings.refuse_dirty)
+        throw Error(fmt::format("the work tree has {}: {}", count, join_some(modified)),
+                    "commit or stash them, or use `--dirty keep` to have them kept apart from the agent's");
+    user.tell("tree", modified.empty() ? "clean" : count + ", kept apart from the agent's");
+    return modified;
+}
+
+void check_work_tree(const Git& git)
+{
+    if (relative_within(fs::weakly_canonical(home_folder()), git.work_tree))
+        throw Error(fmt::format("the work tree is {}, so the agent would have your whole home directory",
+                                git.work_tree.string()),
+                    "run it in a project's own repository");
+    for (const auto& folder : {git.git_dir, git.common_dir})
+        if (const auto inside = relative_within(folder, git.work_tree); inside && !is_within(*inside, ".git"))
+            throw Error(fmt::format("the git directory {} is inside the work tree, where the agent could write to it",
+                                    folder.string()),
+                        "move it to .git, or out of the tree");
+    if (fs::is_symlink(git.work_tree / ".git"))
+        throw Error(".git is a symlink, which the agent could point elsewhere",
+                    "replace it with a file that says `gitdir: PATH`");
+    git.require_no_operation_under_way();
+}
+
+void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, User& user)
+{
+    const auto left_out = files_past_limit(listing, ignored_limit);
+    Strings paths;
+    for (const auto& entry : listing.entries) {
+        if (!entry.has(Entry::unreadable) && !std::ranges::binary_search(left_out, &entry))
+            continue;
+        const auto& outermost = listing.build_folder_of(entry);
+        paths.push_back(&outermost != &entry ? fmt::format("files in {}/", outermost.path) : entry.path);
+    }
+    paths.erase(std::ranges::unique(paths).begin(), paths.end());
+    if (!paths.empty())
+        user.tell("snapshot", "if deleted, revert cannot bring back (unreadable, or past snapshot.ignored_limit): " +
+                                  join_some(paths));
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,122 @@
+#include "git_sandbox/runtime/backend.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/config/mirrors.hpp"
+#include "git_sandbox/network/proxy.hpp"
+#include "git_sandbox/runtime/image_build.hpp"
+
+#include <cmath>
+
+namespace git_sandbox {
+
+Backend Backend::prepare(const Settings& settings, const Agent* agent, User& user, Build build)
+{
+    user.working_on("asking the container engine");
+    Backend backend{settings, Engine::find(settings.container.engine), settings.container.image};
+    const auto stages = plan_image(backend.engine, settings, agent);
+    if (backend.image.empty())
+        backend.image = stages.back().tag;
+    if (backend.engine.images.contains(backend.image) || build == Build::never)
+        return backend;
+
+    // Something may have changed since the facts were kept, and this path is slow anyway.
+    const auto known_images = backend.engine.images;
+    Engine::forget(settings.container.engine);
+    backend.engine = Engine::find(settings.container.engine);
+    backend.engine.images = known_images;
+    if (settings.container.image.empty())
+        build_image(backend.engine, stages, settings.image,
+                    {[&](const std::string& title) { user.tell("image", title); },
+                     [&](std::string_view line) { user.working_on(line); }});
+    else if (!has_image(backend.engine, backend.image))
+        throw Error(fmt::format("{} has no image {}", backend.engine.program, backend.image),
+                    "pull it first; to build on an image of your own, set image.base");
+    user.working_on("trying the image");
+    learn_from_image(backend.engine, backend.image);
+    backend.engine.remember(settings.container.engine);
+    return backend;
+}
+
+ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) const
+{
+    write_file(inbox / "certificates.pem", host_certificates(), 0644);
+    ContainerSpec result{.name = new_container_name(purpose),
+                         .image = image,
+                         .settings = settings.container,
+                         .has_bridge = settings.network.mode == NetworkMode::bridge};
+    result.mounts = {{Mount::Kind::read_only, inbox, inbox_path},
+                     {Mount::Kind::read_only, inbox / "certificates.pem", "/etc/git-sandbox/certificates.pem"}};
+
+    auto& variables = result.environment;
+    // These size themselves by the host's cores, and every thread counts against the process limit.
+    const auto threads =
+        std::to_string(static_cast<unsigned>(std::ceil(std::min<double>(settings.container.limits.cpus, engine.cpus))));
+    for (const auto* name :
+         {"GOMAXPROCS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
+          "CARGO_BUILD_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "PYTHON_CPU_COUNT", "BUN_JSC_numberOfGCMarkers"})
+        variables[name] = threads;
+    // Set even when empty, since Docker would fill them from its own config, passwords and all.
+    const auto proxy =
+        settings.network.mode == NetworkMode::filtered ? fmt::format("http://127.0.0.1:{}", proxy_port) : "";
+    for (const auto* name : {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"})
+        variables[name] = proxy;
+    for (const auto* name : {"ftp_proxy", "all_proxy", "FTP_PROXY", "ALL_PROXY"})
+        variables[name] = "";
+    variables["no_proxy"] = variables["NO_PROXY"] = "localhost,127.0.0.1,::1";
+
+    const auto mirrors = Mirrors::of_host();
+    if (!mirrors.npm.empty())
+        variables["NPM_CONFIG_REGISTRY"] = mirrors.npm;
+    if (!mirrors.pip.empty())
+        variables["PIP_INDEX_URL"] = mirrors.pip;
+    for (const auto* name : {"TERM", "COLORTERM", "NO_COLOR"})
+        if (!environment(name).empty())
+            variables[name] = environment(name);
+    return result;
+}
+
+Policy Backend::policy() const
+{
+    // Of the host's apt sources only Debian's is of use inside. The others can be anyone's servers.
+    auto host = Mirrors::of_host();
+    host.apt = {host.debian};
+    auto mirrors = host.all();
+    if (engine.images.contains(image))
+        append(mirrors, engine.images[image].get<Mirrors>().all());
+
+    auto groups = settings.network.groups;
+    append(groups["registries"], mirrors);
+    Policy result(groups);
+    for (const auto& entry : settings.network.allow)
+        result.allow(entry, has(settings.network.own_hosts, entry) ? Policy::Author::user : Policy::Author::other);
+    if (has(settings.network.allow, "@registries"))
+        for (const auto& mirror : host.all())
+            result.allow(mirror, Policy::Author::user);
+    for (const auto& entry : settings.network.deny)
+        result.deny(entry);
+    return result;
+}
+
+std::string Backend::describe() const
+{
+    const auto& container = settings.container;
+    const auto cpus = std::min<double>(container.limits.cpus, engine.cpus);
+    const auto limit = [&](const std::string& name, const std::string& text) {
+        return has(container.waive, name) && !has(engine.limits, name) ? fmt::format("no {} limit", name) : text;
+    };
+    Strings parts{engine.program, limit("memory", format_size(container.limits.memory)),
+                  limit("cpus", fmt::format("{} CPU{}", cpus, cpus == 1 ? "" : "s")),
+                  limit("pids", fmt::format("{} processes", container.limits.pids))};
+    append(parts, Strings{container.runtime, container.apparmor.empty() ? "" : "AppArmor " + container.apparmor,
+                          container.sudo ? "" : "no sudo", settings.run.read_only ? "read-only" : ""});
+    parts.push_back("network " +
+                    Strings{"filtered", "bridge", "none"}.at(static_cast<std::size_t>(settings.network.mode)));
+    std::erase(parts, "");
+    return join(parts, " · ");
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,181 @@
+#include "git_sandbox/runtime/engine.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/config/cached.hpp"
+
+#include <sys/utsname.h>
+
+#include <random>
+#include <thread>
+
+namespace git_sandbox {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Engine, program, is_podman, is_rootless, shares_kernel, sees_our_files,
+                                                has_selinux, cpus, limits, storage_folder, socket, default_runtime,
+                                                images)
+
+namespace {
+
+constexpr std::chrono::seconds patience(20);
+
+Cached facts_for(const std::string& wanted)
+{
+    const auto docker =
+        environment("DOCKER_CONFIG").empty() ? home_folder() / ".docker" : fs::path(environment("DOCKER_CONFIG"));
+    // /dev/null is made anew at each boot, which may have brought another kernel.
+    return Cached(
+        "engine " + wanted,
+        {docker / "config.json", config_folder().parent_path() / "containers", "/etc/containers", "/dev/null"},
+        {"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINERS_CONF",
+         "CONTAINERS_STORAGE_CONF"});
+}
+
+bool is_our_kernel(const std::string& release)
+{
+    utsname ours{};
+    return ::uname(&ours) == 0 && release == ours.release && std::string_view(ours.sysname) == "Linux";
+}
+
+void read_podman(const Json& info, Engine& engine)
+{
+    const auto& host = member(info, "host");
+    engine.is_podman = true;
+    engine.is_rootless = member(member(host, "security"), "rootless") == true;
+    engine.has_selinux = member(member(host, "security"), "selinuxEnabled") == true;
+    engine.shares_kernel = is_our_kernel(text_of(host, "kernel"));
+    engine.cpus = host.value("cpus", 1U);
+    engine.storage_folder = text_of(member(info, "store"), "graphRoot");
+    engine.socket = replace_all(text_of(member(host, "remoteSocket"), "path"), "unix://", "");
+    for (const auto& controller : strings_of(member(host, "cgroupControllers")))
+        engine.limits.push_back(controller == "cpu" ? "cpus" : controller);
+    // crun refuses many hosts that have cgroup v1 and v2 side by side.
+    if (text_of(host, "cgroupVersion") == "v1" && text_of(member(host, "ociRuntime"), "name") == "crun" &&
+        member(host, "serviceIsRemote") != true && is_installed("runc"))
+        engine.default_runtime = "runc";
+}
+
+void read_docker(const Json& info, Engine& engine)
+{
+    const auto security = join(strings_of(member(info, "SecurityOptions")), " ");
+    engine.is_rootless = contains(security, "rootless");
+    engine.has_selinux = contains(security, "selinux");
+    engine.shares_kernel = is_our_kernel(text_of(info, "KernelVersion"));
+    engine.cpus = info.value("NCPU", 1U);
+    engine.storage_folder = text_of(info, "DockerRootDir");
+    for (const auto& [key, limit] :
+         {std::pair{"MemoryLimit", "memory"}, {"CpuCfsQuota", "cpus"}, {"PidsLimit", "pids"}})
+        if (member(info, key) == true)
+            engine.limits.emplace_back(limit);
+    const auto endpoint =
+        capture(engine.command({"context", "inspect", "--format", "{{.Endpoints.docker.Host}}"})).out + "\n" +
+        environment("DOCKER_HOST");
+    for (const auto line : lines(endpoint))
+        if (line.starts_with("unix://"))
+            engine.socket = cut(line, "://").second;
+}
+
+} // namespace
+
+Engine Engine::find(const std::string& wanted)
+{
+    if (const auto kept = facts_for(wanted).get(); !kept.is_null() && is_installed(text_of(kept, "program")))
+        return kept;
+    Strings complaints;
+    for (const auto& program : wanted == "auto" ? Strings{"docker", "podman"} : Strings{wanted}) {
+        if (!is_installed(program))
+            continue;
+        Engine engine{.program = program};
+        const auto output = capture(engine.command({"info", "--format", "{{json .}}"}), {.timeout = patience});
+        const auto info = Json::parse(output.out, nullptr, false);
+        if (info.contains("host"))
+            read_podman(info, engine);
+        else if (!text_of(info, "ServerVersion").empty())
+            read_docker(info, engine);
+        else {
+            complaints.push_back(fmt::format(
+                "{} does not answer: {}", program,
+                cut(trim(join(strings_of(member(info, "ServerErrors")), " ") + "\n" + output.errors), "\n").first));
+            continue;
+        }
+        engine.remember(wanted);
+        return engine;
+    }
+    if (complaints.empty())
+        throw Error(
+            fmt::format("no container engine: {} is not installed", wanted == "auto" ? "Docker or Podman" : wanted),
+            "install Podman, which needs no daemon: `sudo apt-get install podman`");
+    throw Error(join(complaints, "; "),
+                "start the engine and check that you may use it, or install Podman, which needs no daemon");
+}
+
+void Engine::remember(const std::string& wanted) const
+{
+    facts_for(wanted).put(*this);
+}
+
+void Engine::forget(const std::string& wanted)
+{
+    facts_for(wanted).forget();
+}
+
+std::pair<unsigned, unsigned> Engine::agent_ids() const
+{
+    // Rootless Docker maps the user onto the container's root, and has no other choice.
+    return is_rootless && !is_podman ? std::pair{0U, 0U} : std::pair{::getuid(), ::getgid()};
+}
+
+Command Engine::command(const Strings& arguments) const
+{
+    Command result{{program}, {{"DOCKER_CLI_HINTS", "false"}}};
+    append(result.arguments, arguments);
+    return result;
+}
+
+std::string Engine::detach_keys_option() const
+{
+    return is_podman ? "--detach-keys=" : "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^";
+}
+
+Output Engine::run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts,
+                           bool as_root) const
+{
+    auto local = *this;
+    local.sees_our_files = true;
+    return capture(local.run_command(
+        {.name = new_container_name("job"),
+         .image = image,
+         .command = command_line,
+         .folder = "/",
+         .mounts = mounts,
+         .settings = {.limits = {.open_files = 8192}, .sudo = as_root, .waive = {"memory", "cpus", "pids"}},
+         .as_root = as_root}));
+}
+
+bool Engine::has_container(const std::string& name) const
+{
+    const auto found = capture(command({"ps", "--all", "--quiet", "--filter", "name=" + name}), {.timeout = patience});
+    if (found.status != 0)
+        throw Error(fmt::format("{} does not answer: {}", program, cut(trim(found.errors), "\n").first));
+    return !trim(found.out).empty();
+}
+
+void Engine::remove_container(const std::string& name) const
+{
+    for (int tries = 0; tries < 50; ++tries) {
+        capture(command({"kill", name}), {.timeout = patience});
+        capture(command({"rm", "--force", name}), {.timeout = patience});
+        if (!has_container(name))
+            return;
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    throw Error(fmt::format("{} cannot remove the container {}", program, name));
+}
+
+std::string new_container_name(std::string_view purpose)
+{
+    return fmt::format("git-sandbox-{}-{:08x}", purpose, std::random_device{}());
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,125 @@
+#include "git_sandbox/runtime/image_plan.hpp"
+
+#include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/config/embedded.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+fs::path pins_file()
+{
+    return state_folder() / "agent-versions.json";
+}
+
+std::string wanted_package(const Agent& agent)
+{
+    return agent.package + "@" + agent.version;
+}
+
+ImageStage tagged(const std::string& name, ImageStage stage)
+{
+    auto inputs = stage.dockerfile;
+    for (const auto* part : {&stage.arguments, &stage.files})
+        for (const auto& [key, value] : *part)
+            inputs += fmt::format("\n{} {} {}", key, value.size(), value);
+    stage.tag = fmt::format("{}:{}-{}", image_repository, name, short_hash(inputs));
+    return stage;
+}
+
+std::string recipe(const std::string& name, const std::string& parent)
+{
+    return replace_all(embedded("config/image/" + name + ".Dockerfile"), "{parent}", parent);
+}
+
+ImageStage base_stage(const Settings::Image& image)
+{
+    if (image.dockerfile.empty())
+        return tagged("base", {.kind = ImageStage::Kind::base, .title = "base image", .dockerfile = image.base});
+    const auto text = image.frozen_dockerfile ? image.frozen_dockerfile : read_file(image.dockerfile);
+    if (!text)
+        throw Error(fmt::format("image.dockerfile names {}, which does not exist", image.dockerfile));
+    return tagged("base", {.kind = ImageStage::Kind::own_dockerfile,
+                           .title = "base image, from " + image.dockerfile,
+                           .dockerfile = image.dockerfile + "\n" + *text});
+}
+
+ImageStage project_stage(const Settings::Image& image, const std::string& parent)
+{
+    // In exec form, so that no package name or command is read twice.
+    auto text = fmt::format(
+        "FROM {}\nARG DEBIAN_FRONTEND=noninteractive\nCOPY certificates.pem /etc/git-sandbox/certificates.pem\n",
+        parent);
+    auto install = Json::array(
+        {"sh", "-c", R"(apt-get update && apt-get install -y --no-install-recommends -- "$@" && apt-get clean)", "sh"});
+    for (const auto& package : image.packages)
+        install.push_back(package);
+    if (!image.packages.empty())
+        text += fmt::format("RUN {}\n", install.dump());
+    for (const auto& command : image.setup)
+        text += fmt::format("RUN {}\n", Json::array({"sh", "-ec", command}).dump());
+    return tagged("project", {.title = "the project's packages and set-up", .dockerfile = text});
+}
+
+ImageStage sandbox_stage(const Engine& engine, const std::string& parent)
+{
+    const auto [user, group] = engine.agent_ids();
+    ImageStage stage{.title = "the agent's user, and init",
+                     .dockerfile = recipe("sandbox", parent),
+                     .arguments = {{"AGENT_UID", std::to_string(user)}, {"AGENT_GID", std::to_string(group)}}};
+    for (const auto& [path, content] : embedded_files())
+        if (path.starts_with("src/") || path.starts_with("include/") || path == "config/image/enter.sh" ||
+            path == "config/image/add-user.sh")
+            stage.files.emplace(path, content);
+    return tagged("sandbox", stage);
+}
+
+} // namespace
+
+std::vector<ImageStage> plan_image(const Engine& engine, const Settings& settings, const Agent* extra)
+{
+    std::vector<ImageStage> stages{base_stage(settings.image)};
+    stages.push_back(tagged(
+        "tools", {.title = "git, Python, Node.js and a compiler", .dockerfile = recipe("tools", stages.back().tag)}));
+    const auto tools = stages.back().tag;
+    const auto pins = load_json(pins_file());
+
+    // Each agent is installed in an image of its own and copied from there, so a new version of one leaves the rest.
+    const auto add_agents = [&](const std::vector<const Agent*>& agents) {
+        auto text = fmt::format("FROM {}\n", stages.back().tag);
+        for (const auto* agent : agents) {
+            const auto pinned = text_of(pins, wanted_package(*agent));
+            const auto package = pinned.empty() ? wanted_package(*agent) : agent->package + "@" + pinned;
+            stages.push_back(tagged("agent-" + agent->name,
+                                    {.title = package,
+                                     .dockerfile = replace_all(recipe("agent", tools), "{name}", agent->name),
+                                     .arguments = {{"PACKAGE", package}}}));
+            text += fmt::format("COPY --from={0} /opt/agents/{1} /opt/agents/{1}\n", stages.back().tag, agent->name);
+        }
+        if (!agents.empty())
+            stages.push_back(tagged("agents", {.title = "adding the agents", .dockerfile = text}));
+    };
+    if (!settings.image.packages.empty() || !settings.image.setup.empty())
+        stages.push_back(project_stage(settings.image, tools));
+    std::vector<const Agent*> preinstalled;
+    for (const auto& entry : settings.agents)
+        if (entry.second.preinstalled && !entry.second.package.empty())
+            preinstalled.push_back(&entry.second);
+    add_agents(preinstalled);
+    if (extra != nullptr && !extra->preinstalled && !extra->package.empty())
+        add_agents({extra});
+    stages.push_back(sandbox_stage(engine, stages.back().tag));
+    return stages;
+}
+
+void pin_agent_version(const Agent& agent, const std::string& version)
+{
+    auto pins = load_json(pins_file());
+    pins[wanted_package(agent)] = version;
+    save_json(pins_file(), pins);
+}
+
+} // namespace git_sandbox

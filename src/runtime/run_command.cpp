@@ -1,0 +1,135 @@
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/runtime/engine.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+namespace git_sandbox {
+
+namespace {
+
+/// Both engines read --mount as one CSV record.
+std::string csv_field(const std::string& text)
+{
+    return text.find_first_of(",\"\r\n") == std::string::npos ? text
+                                                              : fmt::format("\"{}\"", replace_all(text, "\"", "\"\""));
+}
+
+void add_mount(const Engine& engine, const ContainerSpec& spec, const Mount& mount, Strings& arguments)
+{
+    if (mount.is_bind() && !engine.sees_our_files)
+        return;
+    if (mount.is_bind() && engine.has_selinux && spec.settings.selinux_relabel) {
+        append(arguments, Strings{"--volume", fmt::format("{}:{}:{}z", mount.source, mount.target,
+                                                          mount.kind == Mount::Kind::read_only ? "ro," : "")});
+        return;
+    }
+    auto text = fmt::format("type={},{},{}", mount.is_bind() ? "bind" : "volume", csv_field("source=" + mount.source),
+                            csv_field("target=" + mount.target));
+    if (mount.kind == Mount::Kind::read_only)
+        text += ",readonly";
+    if (mount.kind == Mount::Kind::bare_volume && !engine.is_podman)
+        text += ",volume-nocopy";
+    append(arguments, Strings{"--mount", text});
+}
+
+/// Podman asks for more than the host may allow, and then fails to start.
+std::string process_ulimit()
+{
+    rlimit host{};
+    ::getrlimit(RLIMIT_NPROC, &host);
+    return fmt::format("--ulimit=nproc={0}:{0}", std::min<rlim_t>(host.rlim_max, 32768));
+}
+
+void add_limits(const Engine& engine, const Settings::Container& settings, Strings& arguments)
+{
+    const auto& limits = settings.limits;
+    const auto applies = [&](const char* name) {
+        return !has(settings.waive, name) || (has(engine.limits, name) && limits.memory > 0);
+    };
+    if (applies("memory"))
+        append(arguments,
+               Strings{fmt::format("--memory={}", limits.memory), fmt::format("--memory-swap={}", limits.memory)});
+    if (applies("cpus"))
+        arguments.push_back(fmt::format("--cpus={}", std::min<double>(limits.cpus, engine.cpus)));
+    if (applies("pids"))
+        arguments.push_back(fmt::format("--pids-limit={}", limits.pids));
+    arguments.push_back(fmt::format("--ulimit=nofile={0}:{0}", limits.open_files));
+    if (engine.is_podman)
+        arguments.push_back(process_ulimit());
+}
+
+void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& arguments)
+{
+    const auto [user, group] = spec.as_root ? std::pair{0U, 0U} : engine.agent_ids();
+    append(arguments, Strings{fmt::format("--user={}:{}", user, group), "--cap-drop=ALL"});
+    if (engine.is_podman && engine.is_rootless)
+        arguments.emplace_back("--userns=keep-id");
+    if (spec.settings.sudo)
+        for (const std::string name :
+             {"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETGID", "SETUID", "SYS_CHROOT", "NET_BIND_SERVICE"})
+            arguments.push_back("--cap-add=" + name);
+    else
+        arguments.emplace_back("--security-opt=no-new-privileges");
+    if (!spec.settings.apparmor.empty())
+        arguments.push_back("--security-opt=apparmor=" + spec.settings.apparmor);
+    if (engine.has_selinux && !spec.settings.selinux_relabel)
+        arguments.emplace_back("--security-opt=label=disable");
+
+    if (const auto& runtime = spec.settings.runtime.empty() ? engine.default_runtime : spec.settings.runtime;
+        !runtime.empty())
+        arguments.push_back("--runtime=" + runtime);
+    if (engine.is_podman && contains(spec.settings.runtime, "runsc") && !spec.has_bridge)
+        arguments.emplace_back("--runtime-flag=network=none");
+    append(arguments, Strings{spec.has_bridge ? "--network=bridge" : "--network=none", "--hostname=sandbox",
+                              "--add-host=sandbox:127.0.0.1"});
+    // containers.conf can change Podman's defaults, and the agent's processes must end with init.
+    if (engine.is_podman)
+        append(arguments, Strings{"--http-proxy=false", "--pid=private"});
+    // Rootless Podman's own default is a namespace of its own too, and needs no bridge.
+    if (engine.is_podman && engine.is_rootless)
+        std::erase(arguments, "--network=bridge");
+}
+
+} // namespace
+
+Command Engine::run_command(const ContainerSpec& spec) const
+{
+    auto arguments = sees_our_files ? Strings{"run", "--rm"} : Strings{"create"};
+    append(arguments, Strings{"--name=" + spec.name, "--label=git-sandbox", "--pull=never", "--log-driver=none",
+                              "--workdir=" + spec.folder});
+    if (spec.input != ContainerSpec::Input::none)
+        arguments.emplace_back("--interactive");
+    if (spec.input == ContainerSpec::Input::terminal)
+        arguments.emplace_back("--tty");
+    if (spec.input != ContainerSpec::Input::none && sees_our_files)
+        arguments.push_back(detach_keys_option());
+    add_confinement(*this, spec, arguments);
+    add_limits(*this, spec.settings, arguments);
+    for (const auto& mount : spec.mounts)
+        add_mount(*this, spec, mount, arguments);
+    for (const auto& [name, value] : spec.environment)
+        if (!spec.secret_environment.contains(name))
+            arguments.push_back(fmt::format("--env={}={}", name, value));
+    for (const auto& secret : spec.secret_environment)
+        arguments.push_back("--env=" + secret.first);
+    arguments.push_back(spec.image);
+    append(arguments, spec.command);
+
+    auto result = command(arguments);
+    for (const auto& [name, value] : spec.secret_environment)
+        result.environment[name] = value;
+    return result;
+}
+
+Strings Engine::build_options() const
+{
+    if (!is_podman)
+        return {"--force-rm"};
+    Strings options{"--ulimit=nofile=8192:8192", process_ulimit(), "--layers=false"};
+    if (!default_runtime.empty())
+        options.push_back("--runtime=" + default_runtime);
+    return options;
+}
+
+} // namespace git_sandbox

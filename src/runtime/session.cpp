@@ -1,0 +1,381 @@
+#include "git_sandbox/runtime/session.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/base/log.hpp"
+#include "git_sandbox/network/sockets.hpp"
+#include "git_sandbox/runtime/transfer.hpp"
+#include "init_link.hpp"
+#include "limit_checks.hpp"
+#include "live_policy.hpp"
+#include "signal_watch.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+#include <thread>
+
+namespace git_sandbox {
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+constexpr int tick_ms = 25;
+
+std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
+{
+    std::map<std::string, std::uint64_t> numbers;
+    for (const auto& [name, text] : fields_of(message.substr(0, 200)))
+        if (const auto number = parse_number(text);
+            number && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos)
+            numbers[name] = *number;
+    return numbers;
+}
+
+} // namespace
+
+class Session::Supervisor {
+public:
+    Supervisor(const Backend& backend, const Launch& launch)
+        : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file), proxy_(proxy_options())
+    {
+    }
+
+    Supervisor(const Supervisor&) = delete;
+    Supervisor& operator=(const Supervisor&) = delete;
+
+    ~Supervisor()
+    {
+        try {
+            // Until init calls there may be no container to remove yet, only one on its way.
+            if (stage_ == Stage::starting && engine_)
+                wait_for_hello();
+        } catch (const std::exception& failure) {
+            log_line("container", failure.what());
+        }
+        if (stage_ != Stage::ended)
+            remove_container();
+        else if (backend_.engine.sees_our_files)
+            wait_until_removed();
+    }
+
+    void start()
+    {
+        if (!launch_.turn_file.empty())
+            turn_ = FileLock::wait_for(launch_.turn_file);
+        if (!launch_.is_in_background)
+            signals_.emplace();
+        start_engine();
+    }
+
+    void wait_until_ready()
+    {
+        wait_for_hello();
+        if (hello_.empty()) {
+            Engine::forget(backend_.settings.container.engine);
+            Engine::find(backend_.settings.container.engine);
+            throw Error(
+                fmt::format("{} could not start the container", backend_.engine.program),
+                "its own message is above; run the command again if the image was removed, or try `git sandbox doctor`");
+        }
+        log_line("container", hello_);
+        require_observed_limits(backend_, fields_of(hello_));
+        result_.limits = numbers_in(hello_);
+        is_first_process_ = result_.limits["pid"] == 1;
+        result_.limits.erase("pid");
+        if (const auto breach = launch_.stop.reason_to_kill())
+            throw Error(breach->facts.at(0) + " was replaced or removed while the container started",
+                        "run the command again");
+        turn_.reset();
+    }
+
+    void release()
+    {
+        const auto& network = backend_.settings.network;
+        std::string go = "go";
+        if (network.mode == NetworkMode::filtered)
+            go += fmt::format(" {}", proxy_port);
+        if (launch_.key_relay)
+            go += fmt::format(" {}", api_port);
+        for (const auto port : std::set(network.host_ports.begin(), network.host_ports.end()))
+            go += fmt::format(" {}", port);
+        for (const auto& published : published_)
+            link_.value().watch(published.first.get(), [&] {
+                link_.value().open(accept_connection(published.first.get()), published.second);
+            });
+        stage_ = Stage::running;
+        released_at_ = Clock::now();
+        link_.value().send_message(go);
+    }
+
+    Outcome wait()
+    {
+        while (link_ && !engine_->try_wait() && link_->step(tick_ms))
+            check_reasons_to_stop();
+        // The last message may still be on its way.
+        for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
+        }
+        let_init_end();
+        result_.network = proxy_.stop();
+        // The engine takes a tenth of a second to remove a container, in which the caller can get on.
+        const bool is_empty = wait_until_container_is_empty();
+        result_.exit_code = is_empty ? status_.value() : engine_->wait();
+        stage_ = Stage::ended;
+        if (!is_empty && backend_.engine.sees_our_files)
+            wait_until_removed();
+        if (!status_ && result_.notes.empty())
+            result_.notes.push_back({"container/abrupt"});
+        signals_.reset();
+        append(result_.notes, limits_hit(backend_.settings.container.limits, result_.usage));
+        return result_;
+    }
+
+    void fetch_result()
+    {
+        if (backend_.engine.sees_our_files)
+            return;
+        // The engine's client may have ended before the container.
+        capture(backend_.engine.command({"kill", launch_.spec.name}));
+        fetch_mounts(backend_.engine, launch_.spec.name, launch_.spec.mounts);
+        remove_container();
+    }
+
+    /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
+    void wait_until_removed()
+    {
+        if (engine_.value().wait() != status_)
+            remove_container();
+    }
+
+private:
+    enum class Stage : unsigned char { starting, started, running, ended };
+
+    Policy make_policy() const
+    {
+        auto policy = backend_.policy();
+        for (const auto& host : launch_.allowed_hosts)
+            policy.allow(host, Policy::Author::other);
+        for (const auto& host : launch_.denied_hosts)
+            policy.deny(host);
+        return policy;
+    }
+
+    ProxyOptions proxy_options()
+    {
+        ProxyOptions options{.key_relay = launch_.key_relay, .on_decision = [](const HostTraffic& event) {
+                                 log_line(event.refused > 0  ? "refused"
+                                          : event.failed > 0 ? "failed"
+                                                             : "allowed",
+                                          event.host + " " + event.reason + event.failure);
+                             }};
+        if (backend_.settings.network.mode == NetworkMode::filtered)
+            options.decide = [this](const Destination& destination) { return policy_.decide(destination); };
+        return options;
+    }
+
+    void start_engine()
+    {
+        require_supported_limits(backend_);
+        if (launch_.publishes_ports)
+            for (const auto port : backend_.settings.network.publish)
+                published_.emplace_back(listen_on_loopback(port), port);
+        way_in_.emplace(backend_, launch_);
+
+        auto command = launch_command(backend_, launch_);
+        const auto& engine = backend_.engine;
+        log_line("engine", join(command.arguments, " "));
+        if (!engine.sees_our_files) {
+            output_of(command);
+            send_mounts(engine, launch_.spec.name, launch_.spec.mounts);
+            command = engine.command({"start", "--attach", launch_.spec.name});
+            if (launch_.spec.input != ContainerSpec::Input::none)
+                command.arguments.insert(command.arguments.end() - 1, {"--interactive", engine.detach_keys_option()});
+        }
+        engine_.emplace(command, launch_.streams,
+                        launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
+    }
+
+    void wait_for_hello()
+    {
+        stage_ = Stage::started;
+        while (hello_.empty() && !engine_->try_wait()) {
+            if (!link_) {
+                connect();
+            } else if (!link_->step(tick_ms)) {
+                link_.reset();
+                hello_.clear();
+                if (!way_in_.value().can_fail_early())
+                    return let_init_end();
+            }
+            if (signals_ && SignalWatch::take() != 0)
+                throw Error("interrupted before the container started");
+        }
+    }
+
+    void connect()
+    {
+        link_ = way_in_.value().try_connect(tick_ms);
+        if (!link_)
+            return;
+        link_->on_message = [this](std::string_view message) { take(message); };
+        link_->on_open = [this](std::uint16_t port) {
+            return has(backend_.settings.network.host_ports, port) ? connect_to_loopback(port) : proxy_.serve(port);
+        };
+    }
+
+    /// With its link gone, init exits by itself. This is for one that does not.
+    void let_init_end()
+    {
+        link_.reset();
+        if (!status_ && !kill_at_)
+            kill_at_ = Clock::now() + std::chrono::seconds(5);
+        while (kill_at_ && Clock::now() < *kill_at_ && !engine_->try_wait())
+            std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
+        if (kill_at_ && !engine_->try_wait())
+            kill();
+    }
+
+    void take(std::string_view message)
+    {
+        if (message.starts_with("hello") && hello_.empty())
+            hello_ = message;
+        if (message.starts_with("bye")) {
+            result_.usage = numbers_in(message);
+            status_ = static_cast<int>(result_.usage["status"] % 256);
+            result_.usage.erase("status");
+        }
+    }
+
+    void check_reasons_to_stop()
+    {
+        if (Clock::now() - last_check_ < std::chrono::milliseconds(tick_ms / 2))
+            return;
+        last_check_ = Clock::now();
+        if (const auto breach = launch_.stop.reason_to_kill()) {
+            result_.notes.push_back(*breach);
+            link_.reset();
+            return kill();
+        }
+        // A Ctrl-C reaches the engine's client too, which passes it on to the agent.
+        const int signal = signals_ ? SignalWatch::take() : 0;
+        const auto reason = signal == SIGHUP    ? Finding{"stopped/hangup"}
+                            : signal == SIGTERM ? Finding{"stopped/signal"}
+                                                : launch_.stop.reason_to_stop(last_check_ - released_at_);
+        if (reason && !kill_at_) {
+            result_.notes.push_back(*reason);
+            link_.value().send_message("stop");
+            kill_at_ = Clock::now() + std::chrono::seconds(5);
+        }
+        if (kill_at_ && Clock::now() > *kill_at_)
+            kill();
+    }
+
+    void kill()
+    {
+        if (std::exchange(was_killed_, true))
+            return;
+        capture(backend_.engine.command({"kill", launch_.spec.name}), {.timeout = std::chrono::seconds(10)});
+        for (int tries = 0; tries < 200 && !engine_->try_wait(); ++tries)
+            std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
+        engine_->signal(SIGKILL);
+    }
+
+    void remove_container()
+    {
+        link_.reset();
+        if (std::exchange(was_removed_, true) || (!engine_ && backend_.engine.sees_our_files))
+            return;
+        try {
+            backend_.engine.remove_container(launch_.spec.name);
+        } catch (const Error& failure) {
+            result_.notes.push_back({"container/not-removed", "", {failure.what()}});
+        }
+    }
+
+    /// The kernel reports the end of a PID namespace's first process only once all of the others are gone.
+    bool wait_until_container_is_empty()
+    {
+        if (!status_ || !is_first_process_ || !way_in_.value().can_watch_init())
+            return false;
+        while (!way_in_.value().wait_for_init_to_end(tick_ms))
+            if (engine_.value().try_wait())
+                return false;
+        return true;
+    }
+
+    const Backend& backend_;
+    const Launch& launch_;
+    std::optional<SignalWatch> signals_;
+    LivePolicy policy_;
+    Proxy proxy_;
+    std::optional<InitLink> way_in_;
+    std::vector<std::pair<Fd, std::uint16_t>> published_;
+    std::optional<Process> engine_;
+
+    std::optional<Multiplexer> link_;
+    Clock::time_point last_check_;
+    std::optional<Clock::time_point> kill_at_;
+    Clock::time_point released_at_;
+    std::optional<FileLock> turn_;
+    Stage stage_ = Stage::starting;
+    std::string hello_;
+    bool is_first_process_ = false;
+    /// The command's, once init has said goodbye.
+    std::optional<int> status_;
+    bool was_killed_ = false;
+    bool was_removed_ = false;
+    Outcome result_;
+};
+
+Session::Session(const Backend& backend, const Launch& launch)
+    : supervisor_(std::make_unique<Supervisor>(backend, launch))
+{
+    supervisor_->start();
+}
+
+Session::~Session() = default;
+
+void Session::wait_until_ready()
+{
+    supervisor_->wait_until_ready();
+}
+
+void Session::release()
+{
+    supervisor_->release();
+}
+
+Outcome Session::wait()
+{
+    return supervisor_->wait();
+}
+
+void Session::fetch_result()
+{
+    supervisor_->fetch_result();
+}
+
+void Session::wait_until_removed()
+{
+    supervisor_->wait_until_removed();
+}
+
+Command launch_command(const Backend& backend, const Launch& launch)
+{
+    auto spec = launch.spec;
+    spec.command.insert(spec.command.begin(), {init_path, InitLink::carrier(backend), "/usr/local/sbin/sandbox-enter"});
+    return backend.engine.run_command(spec);
+}
+
+Outcome run_container(const Backend& backend, const Launch& launch)
+{
+    Session session(backend, launch);
+    session.wait_until_ready();
+    session.release();
+    auto outcome = session.wait();
+    session.fetch_result();
+    return outcome;
+}
+
+} // namespace git_sandbox

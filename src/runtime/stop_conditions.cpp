@@ -1,0 +1,42 @@
+#include "git_sandbox/runtime/stop_conditions.hpp"
+
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/units.hpp"
+
+namespace git_sandbox {
+
+void StopConditions::watch_disk(const fs::path& folder, std::uint64_t least_free)
+{
+    // A disk that starts out nearly full may still be used, for half of what it has.
+    std::error_code unknown;
+    if (const auto space = fs::space(folder, unknown); !unknown)
+        floors_.emplace_back(folder, std::min<std::uint64_t>(least_free, space.available / 2));
+}
+
+void StopConditions::watch_mount(const fs::path& tree, const std::string& path, std::uint64_t inode)
+{
+    if (inode != 0)
+        mounted_.emplace_back(tree, path, inode);
+}
+
+std::optional<Finding> StopConditions::reason_to_stop(std::chrono::steady_clock::duration running) const
+{
+    if (std::error_code unseen; fs::exists(request_file, unseen))
+        return Finding{"stopped/request"};
+    if (timeout.count() > 0 && running > timeout)
+        return Finding{"stopped/timeout", "", {format_duration(timeout.count())}};
+    for (const auto& [folder, floor] : floors_)
+        if (std::error_code unknown; fs::space(folder, unknown).available < floor)
+            return Finding{"stopped/disk", "", {format_size(floor)}};
+    return std::nullopt;
+}
+
+std::optional<Finding> StopConditions::reason_to_kill() const
+{
+    for (const auto& [tree, path, inode] : mounted_)
+        if (identity_of(tree / path).inode != inode)
+            return Finding{"stopped/mount", "", {path}};
+    return std::nullopt;
+}
+
+} // namespace git_sandbox

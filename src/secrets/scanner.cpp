@@ -1,0 +1,165 @@
+#include "git_sandbox/secrets/scanner.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/parallel.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/git/object_database.hpp"
+
+namespace git_sandbox {
+
+Scanner::Scanner(TeamConfig team, Trust trust, fs::path accepted_file, std::uint64_t max_file_size)
+    : team_(std::move(team)), trust_(trust), accepted_file_(std::move(accepted_file)), max_file_size_(max_file_size)
+{
+    const auto text = read_file(accepted_file_).value_or("");
+    for (const auto line : lines(text))
+        accepted_.emplace(line);
+}
+
+void Scanner::accept(const std::string& content_key)
+{
+    if (accepted_.insert(content_key).second)
+        append_line(accepted_file_, content_key);
+}
+
+std::vector<Secret> Scanner::with_matchers(const std::function<std::vector<Secret>(const Matcher&)>& scan) const
+{
+    std::call_once(compiled_, [&] {
+        matchers_.emplace_back(team_.rules());
+        // On their own, since a team's rule could take the place of one, or win where the two overlap.
+        if (trust_ == Trust::withheld && team_.has_rules())
+            matchers_.emplace_front(RuleSet::built_in());
+    });
+    std::vector<Secret> found;
+    for (const auto& matcher : matchers_)
+        append(found, scan(matcher));
+    if (matchers_.size() > 1) {
+        const auto place = [](const Secret& secret) {
+            return std::tuple(secret.is_whole_file, secret.offset, secret.length);
+        };
+        std::ranges::stable_sort(found, {}, place);
+        found.erase(std::ranges::unique(found, {}, place).begin(), found.end());
+    }
+    return found;
+}
+
+/// `status` is `tracked` only for content that is committed.
+bool Scanner::is_allowed(Secret finding, Purpose purpose, Entry::Status status) const
+{
+    if (purpose == Purpose::review)
+        finding.line_text = replace_all(finding.line_text, "gitleaks:allow", "");
+    if (is_accepted(finding.content_key()))
+        return true;
+    if (trust_ == Trust::withheld && status != Entry::Status::tracked)
+        return contains(finding.line_text, "gitleaks:allow");
+    return purpose == Purpose::masking && status >= Entry::Status::ignored ? team_.allows(finding)
+                                                                           : team_.allows_or_skips(finding);
+}
+
+ScanResult Scanner::scan_tree(const fs::path& tree, View& listing, Purpose purpose, const Strings& paths,
+                              const Strings& uncommitted) const
+{
+    const auto key = team_.rules_key() + (trust_ == Trust::withheld && team_.has_rules() ? " and built-in" : "");
+    const bool rules_changed = std::exchange(listing.scan_key, key) != key;
+    ScanResult result;
+    std::vector<Entry*> files;
+    static const std::vector<IndexEntry> no_index;
+    PathCursor index(listing.repositories.empty() ? no_index : listing.repositories.front().index);
+    const auto is_as_staged = [&](const Entry& entry) {
+        const auto* staged = index.find(entry.path);
+        return staged != nullptr && staged->describes(entry.identity);
+    };
+    for (auto& entry : listing.entries) {
+        if (rules_changed)
+            entry.flags &= static_cast<unsigned char>(~Entry::scanned_clean);
+        if (entry.has(Entry::scanned_clean) || entry.status == Entry::Status::generated ||
+            !is_within_any(entry.path, paths))
+            continue;
+        if (purpose == Purpose::storing &&
+            (entry.kind != Entry::Kind::file || entry.storage == Entry::Storage::repository || is_as_staged(entry)))
+            continue;
+        if (entry.has(Entry::unreadable))
+            result.skipped.push_back(entry.path + " (cannot be read)");
+        else if (entry.kind == Entry::Kind::file && entry.identity.size > max_file_size_)
+            result.skipped.push_back(fmt::format("{} (larger than {})", entry.path, format_size(max_file_size_)));
+        else if (entry.kind == Entry::Kind::file)
+            files.push_back(&entry);
+    }
+
+    const auto root = open_file(tree, O_RDONLY | O_DIRECTORY);
+    std::mutex mutex;
+    parallel_for(files.size(), [&](std::size_t i) {
+        auto& entry = *files[i];
+        const auto file = open_regular_beneath(root.get(), entry.path);
+        auto findings = !file ? std::vector<Secret>{} : with_matchers([&](const Matcher& matcher) {
+            ::lseek(file.get(), 0, SEEK_SET);
+            return matcher.scan_file(entry.path, file.get());
+        });
+        if (file && findings.empty())
+            return entry.set(Entry::scanned_clean);
+        const auto status =
+            entry.status == Entry::Status::tracked && (purpose == Purpose::storing || has(uncommitted, entry.path))
+                ? Entry::Status::untracked
+                : entry.status;
+        std::erase_if(findings, [&](const Secret& finding) { return is_allowed(finding, purpose, status); });
+        if (!findings.empty())
+            entry.set(Entry::secret);
+        const std::scoped_lock lock(mutex);
+        if (!file)
+            result.skipped.push_back(entry.path + " (cannot be read)");
+        append(result.findings, findings);
+    });
+    std::ranges::stable_sort(result.findings, {}, &Secret::path);
+    std::ranges::sort(result.skipped);
+    return result;
+}
+
+std::vector<Secret> Scanner::scan_addition(const Blob& blob, std::string_view content,
+                                           const std::function<std::string()>& previous, Purpose purpose) const
+{
+    auto findings = scan_bytes(blob.path, content);
+    if (!findings.empty())
+        drop_known(findings, scan_bytes(blob.path, previous()));
+    for (auto& finding : findings)
+        finding.commit = blob.commit ? blob.commit.hex() : "";
+    std::erase_if(findings,
+                  [&](const Secret& finding) { return is_allowed(finding, purpose, Entry::Status::untracked); });
+    return findings;
+}
+
+ScanResult Scanner::scan_blobs(const Git& git, const std::vector<Blob>& blobs, Purpose purpose) const
+{
+    const ObjectDatabase objects(git.common_dir / "objects");
+    const auto read = [&](const ObjectId& id) { return objects.contains(id) ? objects.read(id) : read_blob(git, id); };
+    std::vector<const Blob*> distinct;
+    std::set<std::pair<ObjectId, std::string_view>> seen;
+    for (const auto& blob : blobs)
+        if (blob.id && blob.mode != gitlink_mode && seen.emplace(blob.id, blob.path).second)
+            distinct.push_back(&blob);
+
+    std::vector<ScanResult> parts(distinct.size());
+    parallel_for(distinct.size(), [&](std::size_t i) {
+        const auto& blob = *distinct[i];
+        if (objects.size_of(blob.id) > max_file_size_)
+            return parts[i].skipped.push_back(
+                fmt::format("{} (larger than {})", blob.path, format_size(max_file_size_)));
+        parts[i].findings = scan_addition(
+            blob, read(blob.id),
+            [&] { return blob.previous && blob.previous_mode != gitlink_mode ? read(blob.previous) : ""; }, purpose);
+    });
+    ScanResult result;
+    for (const auto& part : parts) {
+        append(result.findings, part.findings);
+        append(result.skipped, part.skipped);
+    }
+    return result;
+}
+
+void drop_known(std::vector<Secret>& findings, const std::vector<Secret>& earlier)
+{
+    std::set<std::string_view> known;
+    for (const auto& finding : earlier)
+        known.insert(finding.secret);
+    std::erase_if(findings, [&](const Secret& finding) { return known.contains(finding.secret); });
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,19 @@
+#include "git_sandbox/secrets/secret.hpp"
+
+#include "git_sandbox/base/digest.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+std::string Secret::fingerprint() const
+{
+    return fmt::format("{}{}{}:{}:{}", commit, commit.empty() ? "" : ":", path, rule, line);
+}
+
+std::string Secret::content_key() const
+{
+    return sha256_hex(secret);
+}
+
+} // namespace git_sandbox

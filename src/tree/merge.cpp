@@ -1,0 +1,225 @@
+#include "git_sandbox/tree/merge.hpp"
+
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/git/text_diff.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+using Kind = Entry::Kind;
+using Side = std::optional<Entry>;
+
+bool same(const Side& one, const Side& other)
+{
+    return one && other ? one->same_as(*other) : !one && !other;
+}
+
+bool is(const Side& side, Kind kind)
+{
+    return side && side->kind == kind;
+}
+
+/// Where one side has no id, a rename must not count as an edit.
+bool is_unchanged(const Side& now, const Side& earlier)
+{
+    return same(now, earlier) || (now && earlier && now->has_content() && !(now->id && earlier->id) &&
+                                  now->permissions == earlier->permissions && now->looks_like(*earlier));
+}
+
+class Merger {
+public:
+    Merger(const Repository& repository, const View& now, const MergeOptions& options)
+        : repository_(repository), now_(now), options_(options), mover_(repository, repository.root())
+    {
+    }
+
+    Merge run(const std::vector<Change>& wanted)
+    {
+        for (const auto& change : wanted)
+            consider(change);
+        find_contents();
+        keep_folders_in_use();
+        add_missing_folders();
+        for (auto& step : steps_)
+            result_.steps.push_back(std::move(step.second));
+        sort_unique(result_.conflicts);
+        return std::move(result_);
+    }
+
+private:
+    Side current(std::string_view path) const
+    {
+        const auto* entry = now_.find(path);
+        return entry != nullptr ? Side(*entry) : std::nullopt;
+    }
+
+    bool is_in_use(std::string_view path) const
+    {
+        const auto* entry = now_.find(path);
+        return entry != nullptr && entry->kind == Kind::file && options_.open_inodes.contains(entry->identity.inode);
+    }
+
+    /// An old journal beside a newer SQLite database would corrupt it.
+    bool belongs_to_database_in_use(std::string_view path) const
+    {
+        const auto database = path.substr(0, path.rfind('-'));
+        const auto suffix = path.substr(database.size());
+        return (suffix == "-wal" || suffix == "-shm" || suffix == "-journal") &&
+               (is_in_use(database) || has(result_.left_alone, database));
+    }
+
+    void consider(const Change& change)
+    {
+        const auto& [from, to] = change;
+        const auto& path = change.path();
+        const auto now = current(path);
+        if (same(now, to) || is(to, Kind::special) ||
+            (now && now->is_opaque() && to && (to->is_opaque() || to->kind == Kind::folder)))
+            return;
+        const bool only_folders =
+            is(now, Kind::folder) ? is(from, Kind::folder) || is(to, Kind::folder) : !now && is(to, Kind::folder);
+        const bool is_as_left = is_unchanged(now, from) || only_folders;
+        const bool is_ignored = change.is_ignored() && !only_folders;
+        const bool is_named = is_within_any(path, options_.named);
+        if (is_ignored && !is_named && (!is_as_left || is_in_use(path) || belongs_to_database_in_use(path)))
+            result_.left_alone.push_back(path);
+        else if (is_as_left || is_ignored)
+            steps_[path] = {now, to};
+        else if (auto merged = merge(from, now, to))
+            steps_[path] = {now, std::move(merged)};
+        else
+            result_.conflicts.push_back(path);
+    }
+
+    /// A file that was only renamed is renamed back, which is all that can be done for one that no snapshot holds.
+    void find_contents()
+    {
+        std::multimap<std::uint64_t, const Entry*> leaving;
+        std::vector<const Entry*> arriving;
+        for (const auto& [path, step] : steps_) {
+            if (step.before)
+                leaving.emplace(step.before->identity.inode, &*step.before);
+            if (step.after && (step.after->has_content() || step.after->is_opaque()))
+                arriving.push_back(&*step.after);
+        }
+        Strings missing;
+        std::set<std::string> taken;
+        for (const auto* wanted : arriving) {
+            const auto found = leaving.find(wanted->identity.inode);
+            const auto* moved = found != leaving.end() && found->second->kind == wanted->kind ? found->second : nullptr;
+            const bool is_intact = moved != nullptr && (wanted->is_opaque() || moved->same_content(*wanted));
+            if (!is_intact && (repository_.is_whole(*wanted) || find_in_kept(*wanted)))
+                continue;
+            const bool seems_intact =
+                moved != nullptr && !(moved->id && wanted->id) &&
+                (wanted->mtime_ns != 0 ? moved->looks_like(*wanted) : moved->identity.size == wanted->identity.size);
+            if (!is_intact && !seems_intact) {
+                missing.push_back(wanted->path);
+                continue;
+            }
+            if (!is_intact)
+                result_.unchecked.push_back(wanted->path);
+            result_.sources[wanted->path] = {.path = moved->path};
+            taken.insert(moved->path);
+            leaving.erase(found);
+        }
+        for (const auto& path : missing) {
+            auto& step = steps_[path];
+            (step.after->is_stored() ? result_.damaged : result_.unrecoverable).push_back(path);
+            if (step.before && (step.before->kind != step.after->kind || taken.contains(path)))
+                step.after.reset();
+            else
+                steps_.erase(path);
+        }
+    }
+
+    bool find_in_kept(const Entry& wanted)
+    {
+        return std::ranges::any_of(options_.kept_folders, [&](const std::string& folder) {
+            const auto kept = mover_.find({folder, wanted.path});
+            if (kept && (wanted.is_opaque() ? kept->identity.inode == wanted.identity.inode : kept->looks_like(wanted)))
+                result_.sources[wanted.path] = {folder, wanted.path};
+            return result_.sources.contains(wanted.path);
+        });
+    }
+
+    Side merge(const Side& base, const Side& ours, const Side& theirs) const
+    {
+        if (!is(base, Kind::file) || !is(ours, Kind::file) || !is(theirs, Kind::file))
+            return std::nullopt;
+        Entry merged = *theirs;
+        if (ours->permissions != base->permissions)
+            merged.permissions = ours->permissions;
+        if (ours->same_content(*base) || ours->same_content(*theirs))
+            return merged;
+        for (const auto* side : {&*base, &*ours, &*theirs})
+            if (!side->is_stored() || side->identity.size > large_file_size)
+                return std::nullopt;
+        const auto text = merge_text(repository_.read(*base), repository_.read(*ours), repository_.read(*theirs));
+        return text ? Side(repository_.with_content(merged, *text)) : std::nullopt;
+    }
+
+    bool will_go(const Entry& entry) const
+    {
+        const auto step = steps_.find(entry.path);
+        return step != steps_.end() && !step->second.after;
+    }
+
+    /// A folder that holds someone's later work stays. It is a conflict only where a file needs its place.
+    void keep_folders_in_use()
+    {
+        for (auto step = steps_.end(); step != steps_.begin();) {
+            const auto& [path, change] = *--step;
+            if (!is(change.before, Kind::folder) || is(change.after, Kind::folder))
+                continue;
+            auto inner = std::ranges::lower_bound(now_.entries, path + "/", {}, &Entry::path);
+            while (inner != now_.entries.end() && is_within(inner->path, path) && will_go(*inner))
+                ++inner;
+            if (inner == now_.entries.end() || !is_within(inner->path, path))
+                continue;
+            if (change.after)
+                result_.conflicts.push_back(path);
+            step = steps_.erase(step);
+        }
+    }
+
+    void add_missing_folders()
+    {
+        Strings written;
+        for (const auto& [path, change] : steps_)
+            if (change.after)
+                written.push_back(path);
+        for (const auto& path : written) {
+            for (std::string folder(parent_folder(path)); !folder.empty();
+                 folder = std::string(parent_folder(folder))) {
+                const auto step = steps_.find(folder);
+                const auto there = step != steps_.end() ? step->second.after : current(folder);
+                if (is(there, Kind::folder))
+                    break;
+                if (there)
+                    result_.conflicts.push_back(folder);
+                else
+                    steps_[folder] = {current(folder),
+                                      Entry{.path = folder, .permissions = 0755, .kind = Kind::folder}};
+            }
+        }
+    }
+
+    const Repository& repository_;
+    const View& now_;
+    const MergeOptions& options_;
+    Mover mover_;
+    std::map<std::string, Change> steps_;
+    Merge result_;
+};
+
+} // namespace
+
+Merge merge_changes(const Repository& repository, const std::vector<Change>& wanted, const View& now,
+                    const MergeOptions& options)
+{
+    return Merger(repository, now, options).run(wanted);
+}
+
+} // namespace git_sandbox

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/decide/commit.hpp"
+#include "git_sandbox/decide/revert.hpp"
+#include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/journal/transaction.hpp"
+
+namespace git_sandbox {
+
+/// All that a decision may change, read with std::filesystem and git alone.
+struct Picture {
+    /// By path: the type, the mode and the content.
+    std::map<std::string, std::string> files;
+    std::string index;
+    /// With HEAD and each stash.
+    std::map<std::string, std::string> refs;
+    /// The ids of the files' contents, of what is staged, and of what the refs name.
+    std::set<std::string> ids;
+
+    bool operator==(const Picture&) const = default;
+};
+
+std::ostream& operator<<(std::ostream& out, const Picture& picture);
+
+/// A repository with one commit on `main`, in which a run takes every step but the container.
+class TestRepo {
+public:
+    explicit TestRepo(std::vector<Flag> flags = {});
+
+    const fs::path& root() const { return repository.root(); }
+
+    /// What the user does. Returns its output.
+    std::string sh(const std::string& script) const;
+
+    std::string read(const std::string& path) const { return read_file(root() / path).value_or("(missing)"); }
+
+    Picture picture() const;
+
+    enum class Isolated : unsigned char { no, yes };
+    /// The agent gets its own git directory, on the tree or a copy. Returns the run's number.
+    unsigned run(const std::function<void(const Git&)>& agent, Isolated isolated = Isolated::no);
+    unsigned run(const std::string& script, Isolated isolated = Isolated::no);
+    unsigned snapshot();
+
+    Decided keep(unsigned id);
+    Committed commit(unsigned id, const CommitOptions& options = {});
+    Decided revert(unsigned id, const Strings& paths = {});
+    Decided undo();
+
+    RunState state(unsigned id) { return journal.find(id).value().record.state; }
+
+    Review review(unsigned id);
+    /// "KIND PATH" for each finding of the review.
+    Strings findings(unsigned id);
+
+private:
+    TempFolder folder_;
+    std::vector<Flag> flags_;
+    /// As the latest run froze them.
+    std::optional<RunInputs> inputs_;
+
+public:
+    User nobody;
+    Repository repository;
+    Journal journal;
+};
+
+/// The message of the Error that the job throws, or "".
+std::string refusal_of(const std::function<void()>& job);
+
+} // namespace git_sandbox
