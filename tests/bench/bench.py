@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [run|scan|audit|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|network|stress]...
 
-FOLDER is Debian's linux-source, unpacked. Without it, the large tree's rows are left out.
+FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project. Without one, its rows are left out.
+The first three parts need no engine.
 """
 
 import argparse
@@ -61,41 +62,65 @@ def bare_command(repo):
     return command
 
 
-def bench_tree(repo, name, ten_files):
+def change_ten(repo):
+    return f"for file in {' '.join(repo.host('git ls-files kernel/*.c').split()[:10])}; do date +%N >> $file; done"
+
+
+def bench_tree(setup, large):
     status = ["git", "status"]
-    change = f"for file in {ten_files}; do date +%N >> $file; done"
+    if large:
+        change = change_ten(large)
+        compare(large, "Linux: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
+        compare(large, "Linux: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
+        compare(large, "Linux: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 9, f"git-sandbox snapshot; {change}")
+        compare(large, "Linux: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 11, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
+        large.host(f"git-sandbox snapshot; {change}")
+        peak_memory(large, "Linux: a revert", "revert", "--yes")
+    with Repo(setup) as repo:
+        repo.commit({"a": "a"}).sandbox("snapshot")
+        for i in range(200_000):
+            repo.write(f"d{i % 500}/f{i}", f"line {i}\n")
+        print(f"| the review after 200,000 new files | {milliseconds(timed(repo, ['git-sandbox', 'review']))} | | | 10 s |", flush=True)
+        repo.sandbox("keep")
+        compare(repo, "their `diff`, beside `git diff`", ["diff"], [["git", "diff", "refs/sandbox/1/before", "refs/sandbox/1/after"]], "1.5×", 5)
+    with Repo(setup) as repo:
+        repo.host("for i in $(seq 1000); do printf 'commit refs/heads/main\\ncommitter a <a@b> 1 +0000\\ndata 1\\nx\\n'; done | git fast-import --quiet; git-sandbox snapshot")
+        lines = [json.loads(line) for line in repo.read(".git/sandbox/journal").splitlines()]
+        repo.write(".git/sandbox/journal", "".join(json.dumps(line | {"number": n, "run": n, "id": n}) + "\n" for n in range(1, 1001) for line in lines))
+        assert len(repo.json("list")) == 1000
+        compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 41)
+        compare(repo, "starting the program, beside starting git", ["--version"], [["git", "--version"]], "", 41)
+
+
+def bench_warm_run(repo, name, statuses):
     repo.sandbox("scan", "--accept", ".", status=None)
     repo.run("true")
-    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [status] * (0 if name == "small" else 2), "1.15×", 41)
-    compare(repo, f"{name}: a snapshot with 10 changed files", ["snapshot"], [status], "1.2×", prepare=change)
-    compare(repo, f"{name}: the review after 10 changed files", ["review"], [status], "1.5×", prepare=change)
-    compare(repo, f"{name}: a revert of 10 files", ["revert", "--yes"], [["git", "stash", "-u"]], "1×", 9, f"git-sandbox snapshot; {change}")
-    compare(repo, f"{name}: the first snapshot of a clean clone", ["snapshot"], [status], "2×", 11, "git checkout -q .; sleep 1; git status; rm -rf .git/sandbox/trees")
-    if name == "Linux":
-        repo.host("rm -rf .git/sandbox/trees")
-        peak_memory(repo, f"{name}: a first run", "run", "--", "sh", "-c", change)
-        peak_memory(repo, f"{name}: a warm run", "run", "--", "sh", "-c", change)
-        peak_memory(repo, f"{name}: a revert", "revert", "--yes")
-        repo.host("git checkout -q .")
+    compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [["git", "status"]] * statuses, "1.15×")
     repo.sandbox("volumes", "reset", "--yes")
 
 
-def bench_run(setup, large):
-    for name, files, untracked in [("small", 200, 1), ("tenfold", 2000, 10)]:
-        with Repo(setup) as repo:
-            repo.commit({f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(files)}).host("git gc -q")
-            for i in range(untracked * 10):
-                repo.write(f"untracked/{i}", os.urandom(100_000))
-            bench_tree(repo, name, " ".join(f"d{i}/f{i}" for i in range(10)))
-    if large:
-        bench_tree(large, "Linux", " ".join(large.host("git ls-files kernel/*.c").split()[:10]))
+def bench_run(setup, large, npm_project):
     with Repo(setup) as repo:
-        repo.host("for i in $(seq 1000); do printf 'commit refs/heads/main\\ncommitter a <a@b> 1 +0000\\ndata 1\\nx\\n'; done | git fast-import --quiet; git-sandbox snapshot")
-        record = json.loads(repo.read(".git/sandbox/runs/1/run.json"))
-        for run in range(2, 1001):
-            repo.write(f".git/sandbox/runs/{run}/run.json", json.dumps(record | {"id": run}))
-        compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 41)
-        compare(repo, "starting the program, beside starting git", ["--version"], [["git", "--version"]], "", 41)
+        repo.commit({".gitignore": "dist\n"} | {f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(200)}).host("git gc -q")
+        for i in range(10):
+            repo.write(f"untracked/{i}", os.urandom(100_000))
+        bench_warm_run(repo, "small", 0)
+        for i in range(2000):
+            repo.write(f"dist/{i % 20}/{i}", os.urandom(100_000))
+        bench_warm_run(repo, "small, with 200 MB of build output in 2,000 files", 0)
+    if large:
+        bench_warm_run(large, "Linux", 2)
+        large.host("rm -rf .git/sandbox/trees")
+        for name in ("first", "warm"):
+            peak_memory(large, f"Linux: a {name} run", "run", "--", "sh", "-c", change_ten(large))
+        large.host("git checkout -q .; git-sandbox volumes reset --yes")
+    if npm_project:
+        with Repo(setup) as repo:
+            shutil.copytree(npm_project, repo.path, symlinks=True, dirs_exist_ok=True)
+            install = ["npm", "install", "--no-audit", "--no-fund"]
+            fresh = "git clean -qdfx; rm -rf ~/.npm; git-sandbox volumes reset --yes"
+            compare(repo, "`npm install` with no cache, beside the same on the host", ["run", "--", *install], [install], "1.3×", 3, fresh)
+            repo.host(fresh)
 
 
 def bench_scan(setup, large, gitleaks):
@@ -179,13 +204,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
-    parser.add_argument("parts", nargs="*", default=["run", "scan", "audit", "network"])
+    parser.add_argument("--npm")
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "network"])
     options = parser.parse_args()
     with setups.cleanup:
-        setup = setups.with_image("docker-root" if setups.IS_ROOT else "own")
+        names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
+        setup = setups.setup_named(names[0])
         large = large_repo(setup, options.linux) if options.linux else None
-        parts = {"run": lambda: bench_run(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
-                 "network": lambda: bench_network(setup), "stress": lambda: [bench_stress(setups.with_image(name)) for name in (["docker-root", "podman-root"] if setups.IS_ROOT else ["own"])]}
+        parts = {"tree": lambda: bench_tree(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
+                 "run": lambda: bench_run(setups.with_image(names[0]), large, options.npm), "network": lambda: bench_network(setups.with_image(names[0])),
+                 "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
         for part in options.parts:
             parts[part]()
