@@ -32,7 +32,7 @@ def test_a_run_can_be_committed_and_reverted(plain, story, commits):
     start = unpack(plain, story)
     assert "+agent" in plain.sandbox("diff", "1").stdout
     if commits:
-        plain.sandbox("commit", "1", "-m", "rest")
+        plain.sandbox("commit", "1", "-m", "rest", status=int(story == "committed"))
         assert plain.host("git log --format=%s; git show HEAD:tracked").split() == ["rest", "agent", "start", "one", "agent"]
         assert plain.status() == "?? mine\n" and plain.exists("new") == (story != "picked")
     plain.sandbox("revert", "1", "--yes")
