@@ -51,6 +51,23 @@ View end_of_snapshot_run(const Run& run)
     return end;
 }
 
+/// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
+std::vector<Change> within_what_was_applied(const Transaction& transaction, std::vector<Change> way_back)
+{
+    const auto& record = transaction.run.record;
+    const auto apply = std::ranges::find_if(
+        record.decisions, [](const Operation& decision) { return decision.kind != Operation::Kind::restore; });
+    if (!record.is_isolated || apply == record.decisions.end() || apply->is_migrated)
+        return way_back;
+    const auto written = folder_of(transaction, *apply).changes();
+    std::vector<Change> kept;
+    for (auto& change : way_back)
+        if (const auto step = std::ranges::lower_bound(written, change.path(), {}, &Change::path);
+            step != written.end() && step->path() == change.path())
+            kept.push_back({std::move(change.before), change.after ? std::move(change.after) : step->before});
+    return kept;
+}
+
 /// With the run's own snapshot as the base, a dependency folder that it made is seen into, and can be removed.
 const View& survey_for(Transaction& transaction, const RunInputs& inputs)
 {
@@ -79,7 +96,7 @@ Decided revert_run(Transaction& transaction, const RunInputs& inputs)
     }
     if (run.record.kind == Operation::Kind::snapshot)
         take_back_git(transaction.repository, run.before(), end_of_snapshot_run(run), states, decided);
-    decided.files = merge_into(transaction, now, reversed(std::move(changes)));
+    decided.files = merge_into(transaction, now, within_what_was_applied(transaction, reversed(std::move(changes))));
     transaction.commit(decided.files, std::move(states));
     return decided;
 }
@@ -109,7 +126,7 @@ Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::
     std::vector<GitState> states;
     if (run.record.is_in_tree) {
         const auto& now = survey_for(transaction, inputs);
-        decided.files = merge_into(transaction, now, changes, paths);
+        decided.files = merge_into(transaction, now, within_what_was_applied(transaction, changes), paths);
         states = now.repositories;
         const auto& start = run.before().repositories.front();
         if (const auto& end = run.view("after").repositories.front();

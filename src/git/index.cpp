@@ -8,6 +8,8 @@
 
 #include <sys/stat.h>
 
+#include <set>
+
 namespace git_sandbox {
 
 namespace {
@@ -105,9 +107,21 @@ void write_index_entries(const Git& git, const std::vector<IndexEntry>& entries)
 
 void set_entries(std::vector<IndexEntry>& index, std::vector<IndexEntry> entries)
 {
-    std::ranges::sort(entries, {}, &IndexEntry::path);
-    std::erase_if(index, [&](const IndexEntry& old) { return find_by_path(entries, old.path) != nullptr; });
+    std::set<std::string> replaced;
+    for (const auto& entry : entries) {
+        replaced.insert(entry.path);
+        if (entry.mode == 0)
+            continue;
+        // As in git, a file takes the place of a folder of that name, and a folder that of a file.
+        for (auto folder = parent_folder(entry.path); !folder.empty(); folder = parent_folder(folder))
+            replaced.emplace(folder);
+        for (auto inner = std::ranges::lower_bound(index, entry.path + "/", {}, &IndexEntry::path);
+             inner != index.end() && is_within(inner->path, entry.path); ++inner)
+            replaced.insert(inner->path);
+    }
+    std::erase_if(index, [&](const IndexEntry& old) { return replaced.contains(old.path); });
     std::erase_if(entries, [](const IndexEntry& entry) { return entry.mode == 0; });
+    std::ranges::sort(entries, {}, &IndexEntry::path);
     append(index, entries);
     std::ranges::inplace_merge(index, index.end() - std::ssize(entries), {}, &IndexEntry::path);
 }

@@ -53,6 +53,42 @@ TEST_CASE("build output is last in line for the size limit")
     CHECK(repo.read("larger.log").ends_with("30\n"));
 }
 
+TEST_CASE("the revert of an applied run leaves what the tree had already")
+{
+    TestRepo repo;
+    repo.sh("mkdir -m 700 dist; mkdir out; echo same > out/built");
+    const auto run = repo.run("mkdir dist out; echo x > dist/x; echo same | tee out/built note >> README", isolated);
+    repo.sh("echo same | tee note >> README");
+    const auto before = repo.picture();
+    repo.keep(run);
+    CHECK(repo.read("dist/x") == "x\n");
+    SECTION("whole")
+    {
+        repo.revert(run);
+    }
+    SECTION("by path")
+    {
+        repo.revert(run, {"dist", "out", "note", "README"});
+    }
+    CHECK(repo.picture() == before);
+}
+
+TEST_CASE("undo brings back what was staged where a commit put a file or a folder")
+{
+    for (const auto& [staging, agent] : {std::pair{"mkdir a; echo mine > a/b; git add a; rm -r a", "echo x > a"},
+                                         {"echo mine > a; git add a; rm a", "mkdir a; echo x > a/b"}}) {
+        TestRepo repo;
+        repo.sh(staging);
+        const auto run = repo.run(agent);
+        const auto before = repo.picture();
+        repo.commit(run, {});
+        repo.sh("git gc -q --prune=now");
+        repo.undo();
+        CHECK(repo.picture() == before);
+        CHECK(repo.sh("git cat-file blob :$(git ls-files a)") == "mine\n");
+    }
+}
+
 TEST_CASE("apply brings what an isolated agent wrote in a build folder")
 {
     TestRepo repo(small_limit);

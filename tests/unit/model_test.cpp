@@ -303,6 +303,7 @@ private:
 
     void require_as_at_start(const Picture& start) const
     {
+        CAPTURE(now_, start);
         REQUIRE(now_.files == start.files);
         REQUIRE(now_.index == start.index);
         // A snapshot run leaves the user's other refs alone, and no revert takes away a branch that they asked for.
