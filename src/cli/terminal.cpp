@@ -5,6 +5,7 @@
 #include "git_sandbox/base/log.hpp"
 #include "sentences.hpp"
 
+#include <fmt/format.h>
 #include <termios.h>
 
 #include <array>

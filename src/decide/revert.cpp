@@ -52,7 +52,7 @@ View end_of_snapshot_run(const Run& run)
 }
 
 /// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
-std::vector<Change> within_what_was_applied(const Transaction& transaction, std::vector<Change> way_back)
+std::vector<Change> within_what_was_applied(const Transaction& transaction, const std::vector<Change>& way_back)
 {
     const auto& record = transaction.run.record;
     const auto apply = std::ranges::find_if(
@@ -61,10 +61,10 @@ std::vector<Change> within_what_was_applied(const Transaction& transaction, std:
         return way_back;
     const auto written = folder_of(transaction, *apply).changes();
     std::vector<Change> kept;
-    for (auto& change : way_back)
+    for (const auto& change : way_back)
         if (const auto step = std::ranges::lower_bound(written, change.path(), {}, &Change::path);
             step != written.end() && step->path() == change.path())
-            kept.push_back({std::move(change.before), change.after ? std::move(change.after) : step->before});
+            kept.push_back({change.before, change.after ? change.after : step->before});
     return kept;
 }
 

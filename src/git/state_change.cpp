@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/git/object_database.hpp"
 
+#include <set>
 #include <thread>
 
 namespace git_sandbox {

@@ -1,5 +1,7 @@
 #include "git_sandbox/journal/operation.hpp"
 
+#include <fmt/format.h>
+
 #include <set>
 
 namespace git_sandbox {

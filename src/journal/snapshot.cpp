@@ -14,7 +14,7 @@ View survey_work_tree(const Repository& repository, const Journal& journal, cons
                       User& user)
 {
     user.working_on("reading the work tree");
-    const auto opening = repository.objects().open_in_background();
+    [[maybe_unused]] const auto opening = repository.objects().open_in_background();
     return survey(repository, {repository.root(), inputs.settings.snapshot, base, cache_file(journal)});
 }
 

@@ -53,7 +53,8 @@ void add_unseen_changes(const View& before, const View& after, const std::vector
     for (const auto& change : changes) {
         const auto& entry = change.latest();
         if (entry.status == Status::generated) {
-            generated[(change.after ? after : before).build_folder_of(entry).path] += entry.has_content() ? 1 : 0;
+            generated[std::string((change.after ? after : before).build_folder_of(entry.path))] +=
+                entry.has_content() ? 1 : 0;
         } else if (change.after && entry.has(Entry::unreadable)) {
             risks.push_back({"unreadable", entry.path});
         } else if (change.after && entry.kind == Entry::Kind::special) {

@@ -28,7 +28,7 @@ public:
     /// The version without the user's work, or nothing where the two overlap.
     std::optional<IndexEntry> separate(const Blob& blob) const
     {
-        const IndexEntry theirs{blob.path, blob.id, blob.mode};
+        IndexEntry theirs{blob.path, blob.id, blob.mode};
         const auto [committed, staged, edited, entry] = versions_of(blob);
         if (blob.id == committed.id || blob.mode == gitlink_mode)
             return theirs;

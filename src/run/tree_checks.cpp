@@ -49,8 +49,8 @@ void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, Use
     for (const auto& entry : listing.entries) {
         if (!entry.has(Entry::unreadable) && !std::ranges::binary_search(left_out, &entry))
             continue;
-        const auto& outermost = listing.build_folder_of(entry);
-        paths.push_back(&outermost != &entry ? fmt::format("files in {}/", outermost.path) : entry.path);
+        const auto outermost = listing.build_folder_of(entry.path);
+        paths.push_back(outermost != entry.path ? fmt::format("files in {}/", outermost) : entry.path);
     }
     paths.erase(std::ranges::unique(paths).begin(), paths.end());
     if (!paths.empty())

@@ -76,10 +76,11 @@ std::vector<Job> jobs_for(View& view, const StoreOptions& options)
     std::vector<Job> jobs;
     for (auto& entry : view.entries) {
         const Job job{&entry, staged.find(entry.path)};
+        const bool is_in_git = job.is_staged() && entry.storage == Storage::repository;
+        const bool is_new_output = entry.status == Entry::Status::generated && options.moment == Moment::later;
         if (!is_for_storing(entry) || std::ranges::binary_search(left_out, &entry))
             forget_content(entry);
-        else if (!(job.is_staged() && entry.storage == Storage::repository) &&
-                 !(entry.status == Entry::Status::generated && options.moment == Moment::later))
+        else if (!is_in_git && !is_new_output)
             jobs.push_back(job);
     }
     return jobs;

@@ -5,8 +5,6 @@
 #include "git_sandbox/tree/walk.hpp"
 #include "ignore_rules.hpp"
 
-#include <strings.h>
-
 #include <future>
 
 namespace git_sandbox {
@@ -260,7 +258,7 @@ private:
         for (auto& entry : result_.entries) {
             const auto* old = before.find(entry.path);
             const bool existed = old != nullptr;
-            if (::strcasecmp(file_name(entry.path).data(), ".gitignore") == 0)
+            if (lowercase(file_name(entry.path)) == ".gitignore")
                 rules_changed |= !existed || old->identity != entry.identity;
             if (!existed) {
                 if (entry.is_ignored() && !entry.is_opaque() && !is_in_ignored_folder_of(base, entry.path))

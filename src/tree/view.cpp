@@ -4,10 +4,10 @@
 
 namespace git_sandbox {
 
-const Entry& View::build_folder_of(const Entry& entry) const
+std::string_view View::build_folder_of(std::string_view path) const
 {
-    const auto* parent = find(parent_folder(entry.path));
-    return parent != nullptr && parent->status == Entry::Status::generated ? build_folder_of(*parent) : entry;
+    const auto* parent = find(parent_folder(path));
+    return parent != nullptr && parent->status == Entry::Status::generated ? build_folder_of(parent->path) : path;
 }
 
 const GitState* View::repository(std::string_view prefix) const

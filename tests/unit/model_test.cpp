@@ -343,6 +343,7 @@ TEST_CASE("no sequence of edits, ref moves, locks, decisions, undos and kills lo
         Model model(seed);
         const auto failure = refusal_of([&] { model.play(); });
         INFO(model.story());
-        CHECK(failure == "");
+        INFO(failure);
+        CHECK(failure.empty());
     }
 }

@@ -32,7 +32,7 @@ struct View {
     const Entry* find(std::string_view path) const { return find_by_path(entries, path); }
 
     /// The outermost build or dependency folder around the entry, or else the entry itself.
-    const Entry& build_folder_of(const Entry& entry) const;
+    std::string_view build_folder_of(std::string_view path) const;
 
     const GitState* repository(std::string_view prefix) const;
     /// The innermost repository that holds a path.
