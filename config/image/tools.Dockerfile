@@ -17,6 +17,8 @@ ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git
     CURL_CA_BUNDLE=/etc/git-sandbox/certificates.pem REQUESTS_CA_BUNDLE=/etc/git-sandbox/certificates.pem \
     GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \
     CARGO_HTTP_CAINFO=/etc/git-sandbox/certificates.pem LANG=C.UTF-8
-# Debian's npm 9 opens a tunnel for each request that it makes through a proxy.
+# Debian's npm 9 opens a tunnel for each request that it makes through a proxy. It hands its own settings down to
+# the new one, which would warn of one of them at every call.
 RUN npm install --global --prefix /usr/local --cache /tmp/npm --no-audit --no-fund ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} npm@11 \
- && rm -r /tmp/npm
+ && rm -r /tmp/npm \
+ && printf 'prefix=/usr/local\nglobalconfig=/etc/npmrc\n' > /usr/local/lib/node_modules/npm/npmrc

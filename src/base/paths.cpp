@@ -50,7 +50,8 @@ bool matches_path(std::string_view pattern, std::string_view path)
     const std::string glob(takes_all_below ? pattern.substr(0, pattern.size() - 3) : pattern);
     const int flags = FNM_PATHNAME | FNM_CASEFOLD | (takes_all_below ? FNM_LEADING_DIR : 0);
     const std::string whole(path);
-    for (std::size_t start = 0;; ++start) {
+    const bool is_for_names = pattern.find('/') == std::string_view::npos;
+    for (std::size_t start = is_for_names ? path.size() - file_name(path).size() : 0;; ++start) {
         if (::fnmatch(glob.c_str(), whole.c_str() + start, flags) == 0)
             return true;
         start = whole.find('/', start);

@@ -145,4 +145,5 @@ def test_a_connection_that_fails_is_in_the_review_and_the_log(repo):
 
 
 def test_npm_is_upstreams(repo):
-    assert repo.run("npm --version").stdout.startswith("11.")
+    result = repo.run("npm --version; npm root --global")
+    assert result.stdout.startswith("11.") and "builtin config" not in result.stderr
