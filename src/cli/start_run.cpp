@@ -70,10 +70,10 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
 
     auto [run, review] =
         run_agent(call.repository(), call.journal(), call.inputs_for_new_run(), request, call.terminal);
-    if (run.record.state == RunState::undecided)
+    const bool needs_decision = run.record.state == RunState::undecided;
+    if (needs_decision)
         call.use_inputs_of(run);
     const auto& settings = call.inputs().settings.run;
-    const bool needs_decision = run.record.state == RunState::undecided;
     if (needs_decision && !settings.test.empty())
         review = test_result(call.repository(), call.inputs(), run, settings.test, call.terminal);
 

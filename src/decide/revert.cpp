@@ -1,5 +1,6 @@
 #include "git_sandbox/decide/revert.hpp"
 
+#include "git_sandbox/base/by_path.hpp"
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/git/take_back.hpp"
 #include "git_sandbox/review/review.hpp"
@@ -62,8 +63,7 @@ std::vector<Change> within_what_was_applied(const Transaction& transaction, cons
     const auto written = folder_of(transaction, *apply).changes();
     std::vector<Change> kept;
     for (const auto& change : way_back)
-        if (const auto step = std::ranges::lower_bound(written, change.path(), {}, &Change::path);
-            step != written.end() && step->path() == change.path())
+        if (const auto* step = find_by_path(written, change.path()))
             kept.push_back({change.before, change.after ? change.after : step->before});
     return kept;
 }
@@ -197,8 +197,7 @@ Strings committed_meanwhile(const Repository& repository, const Run& run, const 
     }
     const auto changes = committed.empty() ? std::vector<Change>{} : run.changes();
     std::erase_if(committed, [&](const std::string& path) {
-        return !std::ranges::binary_search(changes, path, {}, &Change::path) ||
-               !(paths.empty() || is_within_any(path, paths));
+        return find_by_path(changes, path) == nullptr || !(paths.empty() || is_within_any(path, paths));
     });
     return committed;
 }

@@ -1,5 +1,6 @@
 #include "commits.hpp"
 
+#include "git_sandbox/base/by_path.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
 #include "git_sandbox/review/user_work.hpp"
 
@@ -94,8 +95,8 @@ private:
         for (const auto& blob : blobs_of(ref)) {
             const auto path = in_tree(blob.path);
             began.emplace(blob.path, blob.previous_mode == gitlink_mode ? ObjectId{} : blob.previous);
-            const auto found = std::ranges::lower_bound(changes_, path, {}, &Change::path);
-            const bool is_listed = found != changes_.end() && found->path() == path && !found->is_ignored();
+            const auto* found = find_by_path(changes_, path);
+            const bool is_listed = found != nullptr && !found->is_ignored();
             const bool is_users = (std::ranges::binary_search(user_paths_, blob.path) || ref.name == "refs/stash") &&
                                   is_as(blob, run_.before().find(path));
             if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users ||

@@ -1,17 +1,18 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <string_view>
 #include <vector>
 
-// Searches in lists that are sorted by a `path` member, as listings and indexes are.
+// Searches in lists that are sorted by a `path` member, as listings, indexes and changes are.
 namespace git_sandbox {
 
 template <typename Item>
 const Item* find_by_path(const std::vector<Item>& sorted, std::string_view path)
 {
     const auto found = std::ranges::lower_bound(sorted, path, {}, &Item::path);
-    return found != sorted.end() && found->path == path ? &*found : nullptr;
+    return found != sorted.end() && std::invoke(&Item::path, *found) == path ? &*found : nullptr;
 }
 
 /// The same for many paths, in one pass. Each path that is asked for must sort after the one before.
