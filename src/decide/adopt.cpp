@@ -21,15 +21,18 @@ bool clashes(const std::string& name, const GitState& state)
 
 } // namespace
 
-void advance_index(const Git& git, const ObjectId& earlier_head, GitState& now)
+void advance_index(const Git& git, const GitState& earlier, GitState& now)
 {
-    if (earlier_head == now.head)
+    // All that was staged belonged to what has now been concluded.
+    const bool has_concluded = earlier.unfinished && !now.unfinished;
+    if (earlier.head == now.head && !has_concluded)
         return;
     const ObjectDatabase objects(git.common_dir / "objects");
     std::vector<IndexEntry> entries;
-    pair_by_path(list_tree(git, earlier_head), list_tree(git, now.head),
+    pair_by_path(has_concluded ? now.index : list_tree(git, earlier.head), list_tree(git, now.head),
                  [&](const IndexEntry* old_entry, const IndexEntry* new_entry) {
-                     if (old_entry != nullptr && new_entry != nullptr && *old_entry == *new_entry)
+                     if (old_entry != nullptr && new_entry != nullptr && old_entry->id == new_entry->id &&
+                         old_entry->mode == new_entry->mode)
                          return;
                      auto entry = new_entry != nullptr ? *new_entry : IndexEntry{.path = old_entry->path};
                      if (const auto* staged = now.staged(entry.path);
@@ -55,8 +58,10 @@ Adoption adopt_history(const Git& git, const GitState& before, const AgentHistor
     // The user may have committed or switched branch meanwhile, and then their HEAD is not ours to move.
     bool follows = head == AdoptHead::follow && tip && now.head_ref == before.head_ref && now.head == before.head &&
                    !has(busy, history.head_ref);
-    if (history.head_ref.empty() && !git.is_ancestor(now.head, tip))
+    if (history.head_ref.empty() && !history.concludes && !git.is_ancestor(now.head, tip))
         follows = false;
+    follows = follows && (!now.unfinished || (history.concludes && now.unfinished.files == before.unfinished.files));
+    const auto rebased = follows ? now.unfinished.text("head-name") : "";
 
     auto refs = history.refs;
     if (history.head_ref.empty() && !follows && !history.commits.empty() && head != AdoptHead::absorb)
@@ -68,7 +73,8 @@ Adoption adopt_history(const Git& git, const GitState& before, const AgentHistor
             continue;
         const bool is_branch = name.starts_with("refs/heads/");
         const bool may_move = name == now.head_ref ? follows : !has(busy, name);
-        if (may_move && (is_branch ? git.is_ancestor(current, id) : !current) && !clashes(name, now)) {
+        const bool is_rebased = name == rebased && current == before.ref(name);
+        if (may_move && (is_branch ? is_rebased || git.is_ancestor(current, id) : !current) && !clashes(name, now)) {
             now.set_ref(name, id);
             if (is_branch)
                 adoption.branches_set.push_back(short_name(name));
@@ -80,10 +86,11 @@ Adoption adopt_history(const Git& git, const GitState& before, const AgentHistor
     }
 
     if (follows && (history.head_ref.empty() || now.ref(history.head_ref) == tip)) {
-        if (history.head_ref != now.head_ref)
+        if (history.head_ref != now.head_ref && (rebased.empty() || history.head_ref != rebased))
             adoption.switched_to = history.head_ref.empty() ? tip.hex().substr(0, 7) : short_name(history.head_ref);
         now.head_ref = history.head_ref;
         now.head = tip;
+        adoption.concluded = std::exchange(now.unfinished, {}).command();
     }
     for (const auto& hex : history.stashes)
         if (const auto stash = ObjectId::from_hex(hex); !has(now.stashes, stash)) {

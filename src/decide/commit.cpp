@@ -7,6 +7,7 @@
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
 #include "git_sandbox/tree/commit_tree.hpp"
+#include "resolve.hpp"
 
 namespace git_sandbox {
 
@@ -131,6 +132,70 @@ std::string suggested_message(const Run& run, const std::vector<Change>& changes
     return message;
 }
 
+/// The agent's commits conclude a merge or the like. What it changed and did not commit goes on top, in whole files.
+CommitTree plan_on_top(const Repository& repository, const GitState& before, std::vector<Change> changes,
+                       PlannedCommit& plan)
+{
+    const auto& git = repository.git();
+    const auto tip = ObjectId::from_hex(plan.histories.top()->head);
+    plan.parents = {tip};
+    plan.adoption = AdoptHead::follow;
+    plan.keeps_commits = true;
+    // These hold work of the user's: git's autostash comes back at the end, and looks like a change of the run's.
+    const auto stash = before.unfinished.autostash();
+    auto users = stash ? git.paths_between(git.resolve(stash.hex() + "^"), stash) : Strings{};
+    append(users, plan.histories.taken_out);
+    // So do those that differed from the index, which a tree of the files as they were shows.
+    std::vector<Change> as_they_were;
+    for (const auto& change : changes)
+        if (change.before && !before.unfinished.conflicts.contains(change.path()))
+            as_they_were.push_back({std::nullopt, change.before});
+    append(users, git.paths_between(resolve_with(repository, before, {}).tree,
+                                    resolve_with(repository, before, as_they_were).tree));
+    std::ranges::copy_if(users, std::back_inserter(plan.left_out),
+                         [&](const auto& path) { return find_by_path(changes, path) != nullptr; });
+    std::erase_if(changes, [&](const Change& change) { return has(users, change.path()); });
+    for (auto& change : changes)
+        change.before = change.after ? std::nullopt : change.before;
+    return {build_commit_tree(repository, tip, changes, {}).tree};
+}
+
+/// The commit that `git merge --continue` or the like would make.
+CommitTree plan_conclusion(const Repository& repository, const Run& run, const GitState& now,
+                           const std::vector<Change>& changes, PlannedCommit& plan)
+{
+    const auto& git = repository.git();
+    const auto& unfinished = now.unfinished;
+    if (unfinished.has_more_steps() || !plan.branch.empty())
+        throw Error(fmt::format("the {} is still under way, and only git can go on with it", unfinished.command()),
+                    fmt::format("`git sandbox keep {}` stages what the agent resolved", run.record.id));
+    const auto resolution = resolve_with(repository, now, changes);
+    if (!resolution.unresolved.empty())
+        throw Error("these are still in conflict: " + join_some(resolution.unresolved, 10),
+                    "resolve them and `git add` them, then run the command again");
+    plan.parents = {now.head};
+    const auto merged = unfinished.text("MERGE_HEAD");
+    for (const auto id : lines(merged))
+        plan.parents.push_back(ObjectId::from_hex(id));
+    plan.author_of = ObjectId::from_hex(unfinished.text("CHERRY_PICK_HEAD"));
+    if (unfinished.files.contains("MERGE_MSG"))
+        plan.message = git.run({"stripspace", "--strip-comments"}, unfinished.text("MERGE_MSG"));
+    plan.concludes = true;
+    return {resolution.tree, resolution.inseparable};
+}
+
+Git with_author_of(Git git, const ObjectId& commit)
+{
+    if (!commit)
+        return git;
+    const auto author =
+        git.run({"rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad", commit.hex()});
+    std::size_t line = 0;
+    for (const auto* name : {"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"})
+        git.environment[name] = std::string(lines(author).at(line++));
+    return git;
+}
+
 void require_new_branch(const Git& git, const std::string& name)
 {
     if (!git.ask({"check-ref-format", "refs/heads/" + name}) || name.starts_with('-'))
@@ -153,10 +218,12 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
                     fmt::format("`git sandbox commit {} --branch NAME` puts its result on a new branch", id));
     } else {
         require_no_live_run(transaction.journal);
-        git.require_no_operation_under_way();
+        require_no_other_under_way(git, run.before().repositories.front().unfinished);
         // Before the user has written a message in vain.
         wait_for_git_locks(git, {});
     }
+
+    require_not_left_halfway(run);
 
     using Mine = Histories::Mine;
     const auto now = GitState::read(git, "");
@@ -171,15 +238,26 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
     // Commits that no branch will have bring neither secrets nor the user's work along.
     const auto events = run.events();
     const auto* own = events.top_history();
+    const auto& before = run.before().repositories.front();
+    const bool is_under_way = now.unfinished && before.unfinished && now.head == before.head;
+    const bool is_concluded =
+        own != nullptr && own->concludes && (is_under_way || now.head.hex() == plan.histories.top()->head);
+    if ((is_under_way || is_concluded) && options.squash)
+        throw Error("a run that began with conflicts, or in a merge or rebase, cannot be squashed",
+                    "leave `--squash` out");
     const bool drops_commits =
-        own != nullptr && !plan.keeps_commits &&
+        own != nullptr && !plan.keeps_commits && !is_under_way &&
         (!options.branch.empty() || run.record.adopts ||
          (plan.adoption == AdoptHead::absorb && own->head_ref == now.head_ref && own->refs.size() <= 1));
     require_accepted_secrets(transaction, inputs, drops_commits ? commit_ids(*own) : Strings{});
 
     transaction.user.working_on("preparing the commit");
     const auto changes = committable_changes(run, plan.left_out);
-    auto [tree, inseparable] = tree_to_commit(transaction.repository, run, placement, plan.histories, changes);
+    plan.message = suggested_message(run, changes, plan.keeps_commits || is_concluded ? nullptr : plan.histories.top());
+    auto [tree, inseparable] = is_concluded ? plan_on_top(transaction.repository, before, changes, plan)
+                               : is_under_way
+                                   ? plan_conclusion(transaction.repository, run, now, changes, plan)
+                                   : tree_to_commit(transaction.repository, run, placement, plan.histories, changes);
     if (!drops_commits)
         append(inseparable, plan.histories.inseparable);
     sort_unique(inseparable);
@@ -196,7 +274,6 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
     plan.tree = tree;
     plan.files = git.paths_between(plan.parents.size() > 1 ? parent : placement.base, tree).size();
     plan.is_needed = plan.parents.size() > 1 || !git.paths_between(parent, tree).empty();
-    plan.message = suggested_message(run, changes, plan.keeps_commits ? nullptr : plan.histories.top());
     return plan;
 }
 
@@ -205,9 +282,9 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, const Pl
     if (trim(plan.message).empty())
         throw Error("the commit message is empty, so nothing was committed");
     const auto& git = transaction.repository.git();
-    const auto tip = plan.is_needed
-                         ? write_user_commit(git, plan.tree, plan.parents, std::string(trim(plan.message)) + "\n")
-                         : plan.parents.front();
+    const auto tip = plan.is_needed ? write_user_commit(with_author_of(git, plan.author_of), plan.tree, plan.parents,
+                                                        std::string(trim(plan.message)) + "\n")
+                                    : plan.parents.front();
     Committed result;
     result.commit = plan.is_needed || plan.keeps_commits ? tip : ObjectId{};
     transaction.operation.is_empty = !result.commit;
@@ -228,6 +305,11 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, const Pl
                         "run the command again, or add `--squash` or `--branch NAME`");
         if (plan.is_needed)
             top.head = tip;
+        if (plan.concludes && plan.is_needed) {
+            if (const auto stash = top.unfinished.autostash())
+                top.stashes.push_back(stash);
+            top.unfinished = {};
+        }
         if (!top.head_ref.empty())
             top.set_ref(top.head_ref, top.head);
         result.branch = top.head_ref.empty() ? "detached HEAD" : short_name(top.head_ref);

@@ -1,6 +1,7 @@
 #include "git_sandbox/decide/keep.hpp"
 
 #include "git_sandbox/review/user_work.hpp"
+#include "resolve.hpp"
 
 namespace git_sandbox {
 
@@ -63,8 +64,8 @@ void adopt_histories(Transaction& transaction, const Histories& histories, Adopt
 void advance_indexes(const Repository& repository, const View& now, std::vector<GitState>& states)
 {
     for (auto& state : states)
-        if (const auto& head = now.repository(state.prefix)->head; head != state.head)
-            advance_index(repository.git_at(state.prefix).value(), head, state);
+        if (const auto& earlier = *now.repository(state.prefix); earlier.head != state.head || earlier.unfinished)
+            advance_index(repository.git_at(state.prefix).value(), earlier, state);
 }
 
 Decided keep_run(Transaction& transaction, const RunInputs& inputs)
@@ -74,6 +75,7 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs)
         throw Error(fmt::format("run {} was reverted", record.id),
                     "`git sandbox undo` takes the latest decision back, and `git sandbox list` shows the reverts");
     require_no_live_run(transaction.journal);
+    require_not_left_halfway(transaction.run);
     Decided decided;
     auto histories = record.adopts ? Histories{} : Histories::of(transaction, Histories::Mine::ask);
     if (!histories.inseparable.empty() &&
@@ -81,7 +83,7 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs)
             "The agent's commits hold your own uncommitted work, which cannot be taken out of {}. Put them on the branch anyway?",
             join_some(histories.inseparable))))
         decided.inseparable = std::exchange(histories, {}).inseparable;
-    if (record.is_in_tree && histories.all.empty()) {
+    if (record.is_in_tree && histories.all.empty() && !transaction.run.before().repositories.front().unfinished) {
         if (record.state != RunState::kept && record.state != RunState::applied && record.state != RunState::committed)
             transaction.commit(decided.files, {});
         return decided;
@@ -91,6 +93,8 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs)
     if (decided.inseparable.empty())
         adopt_histories(transaction, histories, AdoptHead::follow, states, decided);
     advance_indexes(transaction.repository, now, states);
+    stage_resolved(transaction.repository, transaction.run, states.front());
+    decided.unfinished = states.front().unfinished;
     transaction.commit(decided.files, std::move(states));
     return decided;
 }

@@ -44,10 +44,11 @@ View end_of_snapshot_run(const Run& run)
     View end{.repositories = run.view("after").repositories};
     for (auto& state : end.repositories) {
         const auto* start = run.before().repository(state.prefix);
-        const auto tip = state.ref(start->head_ref);
+        const auto branch = start->head_ref.empty() ? start->unfinished.text("head-name") : start->head_ref;
+        const auto tip = state.ref(branch);
         std::tie(state.refs, state.stashes) = std::tie(start->refs, start->stashes);
-        if (!start->head_ref.empty())
-            state.set_ref(start->head_ref, tip);
+        if (!branch.empty())
+            state.set_ref(branch, tip);
     }
     return end;
 }

@@ -81,6 +81,10 @@ std::string without_known(const GitState& before)
     std::string revisions = before.head ? fmt::format("^{}\n", before.head.hex()) : "";
     for (const auto& known : before.refs)
         revisions += fmt::format("^{}\n", known.second.hex());
+    // Such as a commit that was fetched by its id, and is being merged.
+    const auto merged = before.unfinished.text("MERGE_HEAD");
+    for (const auto id : lines(merged))
+        revisions += fmt::format("^{}\n", id);
     return revisions;
 }
 
@@ -89,8 +93,8 @@ std::optional<AgentHistory> import_history(const Git& git, const GitState& befor
     try {
         const HostileGitDir source(options.private_git_dir);
         auto history = source.read_refs(before);
-        if (history.refs.empty() && history.stashes.empty() && history.head_ref == before.head_ref &&
-            ObjectId::from_hex(history.head) == before.head)
+        if (history.refs.empty() && history.stashes.empty() && !history.concludes &&
+            history.head_ref == before.head_ref && ObjectId::from_hex(history.head) == before.head)
             return std::nullopt;
 
         const auto refs = refs_to_keep(history, options.ref_prefix);

@@ -140,18 +140,6 @@ Strings Git::attribute(const std::string& name, const Strings& paths) const
     return values;
 }
 
-void Git::require_no_operation_under_way() const
-{
-    for (const auto& [marker, name] : {std::pair{"rebase-merge", "rebase"},
-                                       {"rebase-apply", "rebase"},
-                                       {"MERGE_HEAD", "merge"},
-                                       {"CHERRY_PICK_HEAD", "cherry-pick"},
-                                       {"REVERT_HEAD", "revert"}})
-        if (fs::exists(git_dir / marker))
-            throw Error(fmt::format("a {} is under way", name),
-                        fmt::format("finish it with `git {0} --continue`, or give it up with `git {0} --abort`", name));
-}
-
 std::vector<Git::Setting> Git::config() const
 {
     const auto output = output_of(command_with_hooks({"config", "--list", "-z", "--show-origin"}));

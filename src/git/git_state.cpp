@@ -43,8 +43,8 @@ GitState GitState::read_again(const Git& git, GitState earlier, std::int64_t clo
     read_refs(git, state);
     auto index = can_be_reused && file == earlier.index_file ? Index{std::move(earlier.index)} : read_index(git);
     state.index = std::move(index.entries);
-    state.has_conflicts = index.has_conflicts;
-    if (can_be_reused && !state.has_conflicts)
+    state.unfinished = {Unfinished::read_files(git.git_dir), std::move(index.conflicts)};
+    if (can_be_reused && state.unfinished.conflicts.empty())
         state.index_file = file;
     return state;
 }

@@ -86,6 +86,11 @@ AgentHistory HostileGitDir::read_refs(const GitState& before) const
     }
     history.head = tip ? tip.hex() : "";
 
+    history.concludes = before.unfinished && (!before.unfinished.files.empty() || tip != before.head) &&
+                        std::ranges::none_of(Unfinished::markers, [&](const auto& name) {
+                            return static_cast<bool>(open_beneath(root_.get(), name, O_RDONLY | O_NONBLOCK));
+                        });
+
     const auto stash_log = read("logs/refs/stash");
     for (const auto line : lines(stash_log))
         if (const auto id = ObjectId::from_hex(cut(line, " ").second.substr(0, 40)))

@@ -69,7 +69,8 @@ Index read_index(const Git& git)
         if (entry.flags != 0 || !entry.seen.is_older_than(written))
             entry.seen = {};
         if (git_index_entry_is_conflict(raw) != 0)
-            index.has_conflicts = true;
+            index.conflicts[entry.path].push_back(
+                {entry.path, entry.id, entry.mode, static_cast<std::uint32_t>(git_index_entry_stage(raw))});
         else
             index.entries.push_back(std::move(entry));
     }

@@ -112,6 +112,10 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
     write_file(folder / "config", config_text(config));
     write_file(folder / "info/exclude", exclude_text(git, config, options.hidden));
 
+    // The key to sign with stays on the host.
+    for (const auto& [name, content] : state.unfinished.files)
+        if (!name.ends_with("/gpg_sign_opt"))
+            write_file(folder / name, content);
     copy_if_present(git.index_file, folder / "index");
     for (const auto& file : fs::directory_iterator(git.git_dir))
         if (file.path().filename().string().starts_with("sharedindex."))

@@ -21,8 +21,8 @@ Strings refs_between(const GitState& from, const GitState& to)
 
 bool is_same_state(const GitState& one, const GitState& other)
 {
-    return std::tie(one.head_ref, one.head, one.refs, one.stashes, one.index) ==
-           std::tie(other.head_ref, other.head, other.refs, other.stashes, other.index);
+    return std::tie(one.head_ref, one.head, one.refs, one.stashes, one.index, one.unfinished) ==
+           std::tie(other.head_ref, other.head, other.refs, other.stashes, other.index, other.unfinished);
 }
 
 void wait_for_git_locks(const Git& git, const Strings& refs)
@@ -54,8 +54,14 @@ void keep_what_is_dropped(const Git& git, const GitState& from, const GitState& 
     for (const auto& stash : from.stashes)
         if (!has(to.stashes, stash))
             keep_unless_under(stash, {});
+    auto entries = entries_between(to.index, from.index);
+    if (from.unfinished != to.unfinished) {
+        keep_unless_under(from.unfinished.autostash(), {});
+        for (const auto& conflict : from.unfinished.conflicts)
+            append(entries, conflict.second);
+    }
     std::set<std::string> blobs;
-    for (const auto& entry : entries_between(to.index, from.index))
+    for (const auto& entry : entries)
         if (entry.mode != 0 && entry.mode != gitlink_mode && (entry.flags & IndexEntry::intent_to_add) == 0)
             blobs.insert(fmt::format("100644 blob {0}\t{0}\n", entry.id.hex()));
     if (!blobs.empty()) {
@@ -68,7 +74,12 @@ void keep_what_is_dropped(const Git& git, const GitState& from, const GitState& 
 
 void write_git_state(const Git& git, const GitState& from, const GitState& to, const std::string& reflog_message)
 {
-    write_index_entries(git, entries_between(from.index, to.index));
+    auto entries = entries_between(from.index, to.index);
+    for (const auto& conflict : from.unfinished.conflicts)
+        if (!to.unfinished.conflicts.contains(conflict.first) && to.staged(conflict.first) == nullptr)
+            entries.push_back({.path = conflict.first});
+    write_index_entries(git, entries);
+    write_unfinished(git, from.unfinished, to.unfinished);
 
     // Each names the value that it expects, and none is made if the input is cut short.
     Strings updates;

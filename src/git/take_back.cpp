@@ -5,6 +5,35 @@
 
 namespace git_sandbox {
 
+namespace {
+
+/// Does nothing, and is false, where `now` has an item that neither of the others has.
+template <typename Map>
+bool take_back_items(const Map& earlier, const Map& later, Map& now)
+{
+    const auto holds = [](const Map& map, const auto& item) {
+        return map.contains(item.first) && map.at(item.first) == item.second;
+    };
+    if (!std::ranges::all_of(now, [&](const auto& item) { return holds(earlier, item) || holds(later, item); }))
+        return false;
+    std::erase_if(now, [&](const auto& item) { return !holds(earlier, item); });
+    for (const auto& item : earlier)
+        if (!holds(later, item))
+            now.insert(item);
+    return true;
+}
+
+void take_back_unfinished(const Unfinished& earlier, const Unfinished& later, GitState& now)
+{
+    if (take_back_items(earlier.files, later.files, now.unfinished.files))
+        take_back_items(earlier.conflicts, later.conflicts, now.unfinished.conflicts);
+    // The user has staged something else there since.
+    std::erase_if(now.unfinished.conflicts,
+                  [&](const auto& conflict) { return now.staged(conflict.first) != nullptr; });
+}
+
+} // namespace
+
 Strings take_back(const GitState& earlier, const GitState& later, GitState& now, const Strings& pinned)
 {
     const auto can_return = [&](const std::string& name) {
@@ -32,6 +61,8 @@ Strings take_back(const GitState& earlier, const GitState& later, GitState& now,
         stayed.emplace_back("HEAD");
     if (head_returns || !head_changed)
         take_back_index(earlier, later, now, {""});
+    if (now.head == earlier.head && now.head_ref == earlier.head_ref)
+        take_back_unfinished(earlier.unfinished, later.unfinished, now);
 
     std::erase_if(now.stashes, [&](const ObjectId& id) { return has(later.stashes, id) && !has(earlier.stashes, id); });
     for (const auto& id : earlier.stashes)

@@ -163,7 +163,7 @@ fs::path Transaction::folder()
 const View& Transaction::survey(const RunInputs& inputs, const View* base)
 {
     require_no_live_run(journal);
-    repository.git().require_no_operation_under_way();
+    require_no_other_under_way(repository.git(), run.before().repositories.front().unfinished);
     operation.id = journal.next_id();
     begin();
     inputs.save(own_);

@@ -57,7 +57,7 @@ private:
     std::vector<Blob> blobs_of(const RefChange& ref) const
     {
         std::string range = fmt::format("{}\n", ref.to);
-        if (!ref.from.empty())
+        if (!ref.from.empty() && !(history_.concludes && ref.name == history_.head_ref))
             range += fmt::format("^{}\n", ref.from);
         else
             range += without_known(before_);
@@ -99,7 +99,12 @@ private:
             const bool is_listed = found != nullptr && !found->is_ignored();
             const bool is_users = (std::ranges::binary_search(user_paths_, blob.path) || ref.name == "refs/stash") &&
                                   is_as(blob, run_.before().find(path));
-            if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users ||
+            // A merge differs from each parent by what the other brought, and the work tree had that before the run.
+            const auto* staged = before_.staged(blob.path);
+            const bool was_merged =
+                history_.concludes && (staged != nullptr ? staged->id == blob.id && staged->mode == blob.mode
+                                                         : is_as(blob, run_.before().find(path)));
+            if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users || was_merged ||
                 (is_listed && is_as(blob, run_.result().find(path))) || !seen_.emplace(blob.commit, blob.path).second)
                 continue;
             const bool is_earlier_version = is_current && is_listed;

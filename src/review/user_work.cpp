@@ -21,7 +21,9 @@ struct Versions {
 class Separator {
 public:
     Separator(const Repository& repository, const Git& git, const View& before, const GitState& state)
-        : repository_(repository), git_(git), before_(before), state_(state), committed_(list_tree(git, state.head))
+        : repository_(repository), git_(git), before_(before), state_(state),
+          // What a merge or the like has staged is its own work, and belongs in the commit.
+          committed_(state.unfinished.files.empty() ? list_tree(git, state.head) : state.index)
     {
     }
 
@@ -30,7 +32,7 @@ public:
     {
         IndexEntry theirs{blob.path, blob.id, blob.mode};
         const auto [committed, staged, edited, entry] = versions_of(blob);
-        if (blob.id == committed.id || blob.mode == gitlink_mode)
+        if (blob.id == committed.id || blob.mode == gitlink_mode || state_.unfinished.conflicts.contains(blob.path))
             return theirs;
         if (blob.id == edited || blob.id == staged || (entry != nullptr && !entry->is_stored()))
             return committed;

@@ -10,8 +10,6 @@ namespace git_sandbox {
 
 Strings check_uncommitted(const Git& git, const View& listing, const Settings::Run& settings, User& user)
 {
-    if (listing.repositories.front().has_conflicts)
-        throw Error("the index has unresolved conflicts", "resolve them and `git add` the files first");
     auto modified = modified_paths(git, listing);
     for (const auto& entry : listing.entries)
         if (entry.has_content() && entry.status == Entry::Status::untracked)
@@ -21,7 +19,13 @@ Strings check_uncommitted(const Git& git, const View& listing, const Settings::R
     if (!modified.empty() && settings.refuse_dirty)
         throw Error(fmt::format("the work tree has {}: {}", count, join_some(modified)),
                     "commit or stash them, or use `--dirty keep` to have them kept apart from the agent's");
-    user.tell("tree", modified.empty() ? "clean" : count + ", kept apart from the agent's");
+    if (const auto& unfinished = listing.repositories.front().unfinished)
+        user.tell("tree",
+                  fmt::format("{}{} in conflict",
+                              unfinished.files.empty() ? "" : "a " + unfinished.command() + " is under way, with ",
+                              counted(unfinished.conflicts.size(), "file")));
+    else
+        user.tell("tree", modified.empty() ? "clean" : count + ", kept apart from the agent's");
     return modified;
 }
 
@@ -39,7 +43,6 @@ void check_work_tree(const Git& git)
     if (fs::is_symlink(git.work_tree / ".git"))
         throw Error(".git is a symlink, which the agent could point elsewhere",
                     "replace it with a file that says `gitdir: PATH`");
-    git.require_no_operation_under_way();
 }
 
 void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, User& user)

@@ -115,7 +115,7 @@ Git git_for_attributes(const Git& git, const View& surveyed)
         const auto* entry = surveyed.find(staged.path);
         return entry == nullptr || entry->kind != Entry::Kind::file || !staged.describes(entry->identity);
     });
-    return needs_index || surveyed.repositories.front().has_conflicts
+    return needs_index || !surveyed.repositories.front().unfinished.conflicts.empty()
                ? git
                : git.with_index(git.git_dir / "sandbox/no-index");
 }

@@ -190,7 +190,8 @@ private:
             }
             if (entry.kind == Kind::folder)
                 is_tracked = is_tracked || any_below(owner.index, within(owner, entry.path));
-            if (is_tracked)
+            if (is_tracked ||
+                (owner.unfinished && owner.unfinished.conflicts.contains(std::string(within(owner, entry.path)))))
                 entry.status = Status::tracked;
         }
     }

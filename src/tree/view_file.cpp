@@ -5,9 +5,9 @@ namespace git_sandbox {
 
 namespace {
 
-/// Format 1 lacks the stashes and each entry's mtime.
-constexpr std::string_view format_1 = "git-sandbox snapshot 1";
-constexpr std::string_view format = "git-sandbox snapshot 2";
+/// Version 1 lacks the stashes and each entry's mtime, and version 2 what is unfinished.
+constexpr std::string_view format = "git-sandbox snapshot ";
+constexpr std::uint64_t current_version = 3;
 
 /// Sorted paths are written as the length shared with the one before, and the rest.
 class PathCoder {
@@ -114,6 +114,31 @@ void get_repository(BinaryReader& in, GitState& state, const std::vector<Entry>&
     get_index(in, state.index, entries);
 }
 
+void put_unfinished(BinaryWriter& out, const Unfinished& unfinished)
+{
+    out.put_count(unfinished.files.size());
+    for (const auto& [name, content] : unfinished.files) {
+        out.put_text(name);
+        out.put_text(content);
+    }
+    out.put_count(unfinished.conflicts.size());
+    for (const auto& conflict : unfinished.conflicts)
+        put_index(out, conflict.second, {});
+}
+
+void get_unfinished(BinaryReader& in, Unfinished& unfinished)
+{
+    for (auto count = in.get_count(); count > 0; --count) {
+        const std::string name(in.get_text());
+        unfinished.files[name] = in.get_text();
+    }
+    for (auto count = in.get_count(); count > 0; --count) {
+        std::vector<IndexEntry> stages;
+        get_index(in, stages, {});
+        unfinished.conflicts[stages.at(0).path] = stages;
+    }
+}
+
 template <typename SomeEntry, typename Visit>
 void visit_fields(SomeEntry& entry, Visit visit)
 {
@@ -132,7 +157,7 @@ std::string View::encode() const
 {
     BinaryWriter out;
     out.reserve(entries.size() * 128);
-    out.put_text(format);
+    out.put_text(std::string(format) + std::to_string(current_version));
 
     out.put(clock_ns);
     out.put_text(scan_key);
@@ -149,6 +174,7 @@ std::string View::encode() const
         out.put_count(state.stashes.size());
         for (const auto& stash : state.stashes)
             out.put(stash);
+        put_unfinished(out, state.unfinished);
     }
     return std::move(out).take();
 }
@@ -171,8 +197,8 @@ View View::load(const fs::path& file)
 {
     const auto bytes = read_all(open_file(file, O_RDONLY).get());
     BinaryReader in(bytes);
-    const auto version = in.get_text();
-    if (version != format && version != format_1)
+    const auto version = parse_number(cut(in.get_text(), format).second).value_or(0);
+    if (version < 1 || version > current_version)
         throw Error(file.string() + " is damaged, or comes from a newer git-sandbox");
     View view;
 
@@ -184,15 +210,17 @@ View View::load(const fs::path& file)
     for (auto& entry : view.entries) {
         paths.get(in, entry.path);
         visit_fields(entry, [&](auto& field) { in.get(field); });
-        if (version == format)
+        if (version >= 2)
             in.get(entry.mtime_ns);
     }
     view.repositories.resize(in.get_count());
     for (auto& state : view.repositories) {
         get_repository(in, state, view.entries);
-        state.stashes.resize(version == format ? in.get_count() : 0);
+        state.stashes.resize(version >= 2 ? in.get_count() : 0);
         for (auto& stash : state.stashes)
             in.get(stash);
+        if (version >= 3)
+            get_unfinished(in, state.unfinished);
     }
     in.get(view.commit);
     return view;

@@ -11,6 +11,8 @@ struct Adoption {
     std::vector<std::pair<std::string, std::string>> renamed;
     std::string switched_to;
     std::size_t stashes = 0;
+    /// "merge" or the like, where that is now over.
+    std::string concluded;
 };
 
 enum class AdoptHead : unsigned char {
@@ -22,11 +24,12 @@ enum class AdoptHead : unsigned char {
     absorb,
 };
 
-/// Gives the agent's branches, tags and stashes their names in `now`. No branch moves backward. Git is only asked.
+/// Gives the agent's branches, tags and stashes their names in `now`. No branch moves backward, but the one that the
+/// user was rebasing. Git is only asked.
 Adoption adopt_history(const Git& git, const GitState& before, const AgentHistory& history, AdoptHead head,
                        const std::string& spare_prefix, GitState& now);
 
 /// Carries the index from an earlier HEAD to the present one, keeping what is staged wherever it merges.
-void advance_index(const Git& git, const ObjectId& earlier_head, GitState& now);
+void advance_index(const Git& git, const GitState& earlier, GitState& now);
 
 } // namespace git_sandbox

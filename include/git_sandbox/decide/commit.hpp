@@ -31,6 +31,9 @@ struct PlannedCommit {
     Histories histories;
     AdoptHead adoption = AdoptHead::stay;
     bool keeps_commits = false;
+    /// It is the commit of a merge or the like that is under way. A cherry-pick keeps its author.
+    bool concludes = false;
+    ObjectId author_of;
 };
 
 PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, const CommitOptions& options);

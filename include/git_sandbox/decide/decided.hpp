@@ -16,6 +16,8 @@ struct Decided {
     /// Refs that were taken back, and those that have been pushed or built upon and stay.
     Strings refs_taken_back;
     Strings refs_stayed;
+    /// What a keep leaves for the user to finish.
+    Unfinished unfinished;
 };
 
 /// Merges changes into the view that the transaction has surveyed, with all that the run's decisions have kept to draw

@@ -23,9 +23,12 @@ struct AgentHistory {
     std::vector<Commit> commits;
     /// Why nothing was imported, where that is so.
     std::string problem;
+    /// It brought to an end, or gave up, what was unfinished when it began.
+    bool concludes = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory::Commit, id, subject)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory, prefix, head_ref, head, refs, stashes, commits, problem)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory, prefix, head_ref, head, refs, stashes, commits, problem,
+                                                concludes)
 
 struct ImportOptions {
     /// The agent's git directory. It is hostile data: git never runs in it, and no symlink in it is followed.

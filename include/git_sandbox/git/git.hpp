@@ -43,8 +43,6 @@ struct Git {
     void update_refs(const std::map<std::string, ObjectId>& refs) const;
     /// The value of an attribute for each path: "set", "unset", "unspecified" or its text.
     Strings attribute(const std::string& name, const Strings& paths) const;
-    /// Throws an Error in the middle of a merge, a rebase or the like.
-    void require_no_operation_under_way() const;
 
     struct Setting {
         std::string key;

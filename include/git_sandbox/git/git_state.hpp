@@ -2,7 +2,7 @@
 
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/git/git.hpp"
-#include "git_sandbox/git/index.hpp"
+#include "git_sandbox/git/unfinished.hpp"
 
 namespace git_sandbox {
 
@@ -19,7 +19,7 @@ struct GitState {
     /// Oldest first.
     std::vector<ObjectId> stashes;
     std::vector<IndexEntry> index;
-    bool has_conflicts = false;
+    Unfinished unfinished;
     /// The file that `index` was read from. None where the same file could give another answer later.
     FileIdentity index_file;
 

@@ -32,7 +32,8 @@ struct IndexEntry {
 struct Index {
     /// Sorted by path, and without those that are in conflict.
     std::vector<IndexEntry> entries;
-    bool has_conflicts = false;
+    /// As Unfinished has them.
+    std::map<std::string, std::vector<IndexEntry>> conflicts;
 };
 
 Index read_index(const Git& git);

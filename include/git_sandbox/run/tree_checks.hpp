@@ -9,7 +9,7 @@ namespace git_sandbox {
 /// Tells the user of their uncommitted changes, or refuses them. Returns their paths.
 Strings check_uncommitted(const Git& git, const View& listing, const Settings::Run& settings, User& user);
 
-/// Refuses a work tree that cannot be given to an agent, or that is in the middle of something.
+/// Refuses a work tree that cannot be given to an agent.
 void check_work_tree(const Git& git);
 
 /// Tells the user what a revert could not bring back.
