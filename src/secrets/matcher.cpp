@@ -1,5 +1,6 @@
 #include "git_sandbox/secrets/matcher.hpp"
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/files.hpp"
@@ -114,6 +115,11 @@ public:
                                  .path = path_,
                                  .secret = whole_digest_,
                                  .is_whole_file = true});
+        const auto& rules = matcher_.rules_;
+        for (auto& finding : findings_)
+            finding.may_be_for_tests =
+                (has(rules.test_rules, finding.rule) || has(rules.test_prefixes, finding.prefix)) &&
+                rules.test_paths.found_in(path_);
         return std::move(findings_);
     }
 
@@ -122,6 +128,10 @@ private:
     {
         const auto before = line_before(text, at);
         const auto after = cut(text.substr(at + match.place.size(), line_reach), "\n").first;
+        std::string prefix;
+        for (const auto& keyword : match.rule->keywords)
+            if (match.rule->trigger == Rule::Trigger::token && match.secret.starts_with(keyword))
+                prefix = std::max(prefix, keyword);
         return {.rule = match.rule->id,
                 .description = match.rule->description,
                 .path = path_,
@@ -133,7 +143,8 @@ private:
                 .secret = std::move(match.secret),
                 .match = std::move(match.whole),
                 .line_text = std::string(before).append(match.place.substr(0, line_reach)).append(after),
-                .is_guess = match.is_guess};
+                .is_guess = match.is_guess,
+                .prefix = prefix};
     }
 
     void collect(std::string_view text, std::vector<Match>& matches, int depth) const
@@ -177,9 +188,8 @@ private:
             if (secret.empty() || (rule.trigger == Rule::Trigger::token && start > window.from &&
                                    std::isalnum(static_cast<unsigned char>(text[start - 1])) != 0))
                 continue;
-            const auto verdict =
-                judge(rule, {secret, line_before(text, at), groups[0].substr(at + secret.size() - start)},
-                      matcher_.rules_.placeholders);
+            const auto verdict = judge(
+                rule, {secret, line_before(text, at), groups[0].substr(at + secret.size() - start)}, matcher_.rules_);
             const bool is_noise =
                 verdict == Verdict::guess && (matcher_.rules_.no_guess_paths.found_in(path_) || is_binary(text));
             if (verdict != Verdict::no && !is_noise)

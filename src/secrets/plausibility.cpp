@@ -1,5 +1,9 @@
 #include "plausibility.hpp"
 
+#include "git_sandbox/base/collections.hpp"
+
+#include <fmt/format.h>
+
 #include <array>
 #include <cmath>
 
@@ -69,9 +73,13 @@ bool is_credential_in_dotenv(const Candidate& candidate)
         R"((?i)(?:key|secret|token|pass|pwd|_pw\b|_pin\b|credential|auth|salt|private|dsn|signature|webhook|cookie|license)[\w.-]*\W*$)");
     static const Pattern about_one(
         R"((?i)(?:_(?:path|file|dir|name|user|username|url|uri|host|port|domain|region|ttl|expiry|expires_in|timeout|length|enabled|type|mode|method|provider|algorithm)|author)\W*$)");
-    static const Pattern harmless(R"((?i)^(?:true|false|yes|no|on|off|null|none|\d{1,3}|\$\w+)$)");
+    static const Pattern harmless(R"((?i)^(?:true|false|yes|no|on|off|enabled|disabled|null|none|\d{1,3}|\$\w+)$)");
+    static const Pattern quantity(
+        R"((?i)^(?:-?\d{1,5}(?:\.\d{1,3})?(?:ms|[smhdw]|[kmg]i?b?)?|\d{1,3}0{2,7}|86400+|604800+|2592000+|31536000+)$)");
+    static const Pattern names_a_password(R"((?i)(?:secret|pass|passw(?:or)?d|passphrase|passcode|pwd|_pw|_pin)\W*$)");
     static const Pattern token_in_url(R"([\w-]{16,})");
-    if (harmless.found_in(candidate.secret))
+    if (harmless.found_in(candidate.secret) ||
+        (quantity.found_in(candidate.secret) && !names_a_password.found_in(candidate.before)))
         return false;
     if (credential.found_in(candidate.before) && !about_one.found_in(candidate.before))
         return true;
@@ -82,25 +90,46 @@ bool is_credential_in_dotenv(const Candidate& candidate)
                                [](const auto& match) { return looks_random(match[0]); });
 }
 
+/// As in DB_PASSWORD=postgres, or postgres://app:app@localhost. A name with no dot is a service of Compose's.
+bool is_local_default(const std::string& test, const Candidate& candidate, const Strings& well_known)
+{
+    static const Pattern local_url(
+        R"((?i)://(?:([^\s/:@]*)(?::([^\s/@]*))?@)?(?:[\w-]+|[\w.-]+\.localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|host\.docker\.internal)(?::\d+)?(?:/[\w-]{0,24})?$)");
+    static const Pattern local_server(R"((?i)(?:=|//)(?:localhost|127\.0\.0\.1)\b)");
+    const bool is_well_known = has(well_known, lowercase(candidate.secret.substr(0, 20)));
+    if (test == "password")
+        return is_well_known && local_server.found_in(candidate.before);
+    if (test != "dotenv" && test != "url-password")
+        return false;
+    const auto text = test == "dotenv" ? replace_all(candidate.secret, "?sslmode=disable", "")
+                                       : fmt::format("{}{}{}", candidate.before, candidate.secret, candidate.after);
+    const auto url = local_url.find(text, test == "dotenv" ? 0 : std::min(candidate.before.rfind("://"), text.size()));
+    if (url.empty() || (test == "dotenv" && url[0].data() != text.data() + text.find(':')))
+        return test == "dotenv" && is_well_known;
+    return url[1].size() < 16 && (url[2].empty() || url[2] == url[1] || has(well_known, lowercase(url[2])));
+}
+
 Verdict judge_url_password(const Candidate& candidate)
 {
     static const Pattern documentation_host(
         R"((?i)^@(?:[\w.-]+\.)?(?:example(?:\.\w+)?|test|invalid|host(?:name)?|domain\.\w+)(?::\w*)?$)");
     if (!is_password(candidate.secret) || documentation_host.found_in(candidate.after))
         return Verdict::no;
-    // postgres:postgres@localhost is in half of all compose files, and no reason to stop a run.
+    // A weak one is no reason to stop a run.
     return candidate.secret.size() >= 10 && looks_random(candidate.secret) ? Verdict::secret : Verdict::guess;
 }
 
 } // namespace
 
-Verdict judge(const Rule& rule, const Candidate& candidate, const Strings& placeholders)
+Verdict judge(const Rule& rule, const Candidate& candidate, const RuleSet& rules)
 {
     const auto& test = rule.value_test;
     const auto secret = candidate.secret;
     if (rule.min_entropy > 0 && entropy(secret) <= rule.min_entropy)
         return Verdict::no;
-    if (!test.empty() && is_placeholder(test == "any" ? secret.substr(0, 24) : secret, placeholders))
+    if (!test.empty() && is_placeholder(test == "any" ? secret.substr(0, 24) : secret, rules.placeholders))
+        return Verdict::no;
+    if (is_local_default(test, candidate, rules.well_known_passwords))
         return Verdict::no;
     if (test == "url-password")
         return judge_url_password(candidate);

@@ -15,7 +15,7 @@ struct Candidate {
 enum class Verdict : unsigned char { no, guess, secret };
 
 /// Tells a real secret from a placeholder, a hash or an identifier that fits the same expression.
-Verdict judge(const Rule& rule, const Candidate& candidate, const Strings& placeholders);
+Verdict judge(const Rule& rule, const Candidate& candidate, const RuleSet& rules);
 
 bool has_valid_checksum(std::string_view kind, std::string_view token);
 

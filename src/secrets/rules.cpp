@@ -28,7 +28,11 @@ RuleSet RuleSet::built_in()
 {
     const auto data = parse_toml(embedded("config/secret-rules.toml"));
     RuleSet set{.placeholders = strings_of(data["placeholders"]),
-                .no_guess_paths = Pattern(text_of(data, "no_guess_paths"))};
+                .well_known_passwords = strings_of(data["well_known_passwords"]),
+                .no_guess_paths = Pattern(text_of(data, "no_guess_paths")),
+                .test_paths = Pattern(text_of(data, "test_paths")),
+                .test_rules = strings_of(data["test_rules"]),
+                .test_prefixes = strings_of(data["test_prefixes"])};
     for (const auto& [id, table] : data["tokens"].items()) {
         auto& rule = set.rules.emplace_back(named(id));
         rule.keywords = strings_of(table["prefixes"]);

@@ -7,9 +7,11 @@
 
 namespace git_sandbox {
 
+/// In place of a file that is a secret as a whole.
 inline constexpr std::string_view mask_text = "masked-by-git-sandbox";
 
-/// The file with each secret replaced, wherever in it that value stands, and all else as it was.
+/// The file with each secret replaced, wherever in it that value stands, and all else as it was. A stand-in has the
+/// secret's prefix, length and alphabet, so that checks of its format pass, and tells nothing more of it.
 std::string make_mask(std::string_view content, const std::vector<Secret>& findings);
 
 } // namespace git_sandbox

@@ -27,7 +27,11 @@ struct Rule {
 struct RuleSet {
     std::vector<Rule> rules;
     Strings placeholders;
+    Strings well_known_passwords;
     Pattern no_guess_paths{"$^"};
+    Pattern test_paths{"$^"};
+    Strings test_rules;
+    Strings test_prefixes;
     /// Each rule's path expression, so that one match can rule them all out.
     Strings path_expressions;
 

@@ -25,6 +25,10 @@ struct Secret {
     /// It only looks random, or has the wrong checksum.
     bool is_guess = false;
     bool is_whole_file = false;
+    /// The start that all tokens of its kind have.
+    std::string prefix;
+    /// In a test, a fixture or an example, and in no vendor's live format.
+    bool may_be_for_tests = false;
 
     /// gitleaks' form, as `.gitleaksignore` holds it.
     std::string fingerprint() const;
