@@ -8,16 +8,25 @@ sed -i "1i agent:x:$AGENT_UID:$AGENT_GID::/home/agent:/bin/bash" /etc/passwd
 sed -i "1i agent:x:$AGENT_GID:" /etc/group
 echo 'agent:*:20000:0:99999:7:::' >> /etc/shadow
 
-mkdir -p /home/agent/.claude /home/agent/.codex /home/agent/.local /home/agent/.npm-global/lib /opt/agents/bin
-for slot in $(seq 0 255); do
-    mkdir -p "/var/lib/git-sandbox/volumes/$slot"
-done
-chown -R "$AGENT_UID:$AGENT_GID" /home/agent /var/lib/git-sandbox/volumes
+mkdir -p /home/agent/.claude /home/agent/.codex /home/agent/.local /home/agent/.npm-global/lib /opt/agents/bin /opt/tools
+seq -f '/var/lib/git-sandbox/volumes/%g' 0 257 | sed 'p; s/volumes/sources/' | xargs mkdir -p
+chown -R "$AGENT_UID:$AGENT_GID" /home/agent /var/lib/git-sandbox /opt/tools
+chown "$AGENT_UID:$AGENT_GID" /usr/lib/locale
 for program in /opt/agents/*/bin/*; do
-    [ ! -e "$program" ] || ln -sf "$program" /opt/agents/bin/
+    [ -e "$program" ] || continue
+    # An agent keeps the image's Node.js, whichever the project has.
+    if head -c 100 "$program" | head -n 1 | grep -qa '^#!.*env .*node'; then
+        options=$(head -n 1 "$program" | sed 's/.*env .*node//')
+        printf '#!/bin/sh\nexec %s%s %s "$@"\n' "$(command -v node)" "$options" "$program" |
+            install -m 755 /dev/stdin "/opt/agents/bin/${program##*/}"
+    else
+        ln -sf "$program" /opt/agents/bin/
+    fi
 done
-# shellcheck disable=SC2016 # for the login shell to expand
-printf 'PATH=/opt/agents/bin:%s:$HOME/.npm-global/bin:$HOME/.local/bin\n' "$PATH" > /etc/profile.d/git-sandbox.sh
+cat > /etc/profile.d/git-sandbox.sh << END
+PATH=/opt/agents/bin:$PATH:\$HOME/.npm-global/bin:\$HOME/.local/bin
+[ ! -f /run/git-sandbox/in/environment ] || . /run/git-sandbox/in/environment
+END
 
 cat > /etc/sudoers <<'END'
 Defaults env_reset, !fqdn, !use_pty, !log_allowed, !log_denied, !pam_session, !pam_acct_mgmt, !authenticate

@@ -1,28 +1,131 @@
 #!/bin/sh
-# Runs as the agent before each command: fills new volumes and copies the user's settings in.
+# Runs as the agent before each command, and sets up what the host has put in the inbox.
 set -eu
 inbox=/run/git-sandbox/in
+notices=
+# shellcheck source=/dev/null
+[ ! -f $inbox/environment ] || . $inbox/environment
+
+tell() {
+    printf '  %-9s %s\n' "$1" "$2" >&2
+    notices="$notices- $2
+"
+}
+
+has_files() {
+    for file in "$1"/* "$1"/.[!.]*; do
+        [ ! -e "$file" ] || return 0
+    done
+    return 1
+}
+
+# Prints why a folder that was installed on the host would not work here.
+unfit() {
+    if [ -f "$1/pyvenv.cfg" ]; then
+        version=$("$1/bin/python" -I -S -c 'import sys; print("%d.%d" % sys.version_info[:2])' 2> /dev/null) || true
+        [ -d "$1/lib/python$version" ] || echo "its Python is not in the sandbox"
+    elif find "$1" -path '*/build/Release/*.node' -not -path '*/obj.target/*' -exec node -e '
+        for (const file of process.argv.slice(1))
+            try { process.dlopen({exports: {}}, file) } catch (failure) { console.log(failure.message) }
+        process.exit()' {} + 2> /dev/null | grep -qE 'NODE_MODULE_VERSION|GLIBC|undefined symbol|invalid ELF|self-register'; then
+        echo "its native modules are for another Node.js or system"
+    fi
+}
+
+copy_in() {
+    : > "$volume/.git-sandbox-copying"
+    [ -n "$slow" ] || { (sleep 1 && echo "  copying   dependency folders" >&2) 9<&- & slow=$!; }
+    if ! failure=$(cp -a --reflink=auto --no-preserve=ownership --remove-destination "$1/." "$volume/" 2>&1); then
+        chmod -R u+rwX "$volume"
+        find "$volume" -mindepth 1 -delete
+        tell volumes "$name starts empty, since it could not be copied: $(printf %s "${failure##*: }" | tr -cd '[:print:]')"
+    fi
+    rm -f "$volume/.git-sandbox-copying"
+}
+
+fill_volume() {
+    source=/var/lib/git-sandbox/sources/$1
+    seed=/run/git-sandbox/seeds/$1
+    if has_files "$source" && [ ! -e "$source/.git-sandbox-copying" ]; then
+        copy_in "$source"
+    elif has_files "$seed"; then
+        is_outdated=
+        why=$(unfit "$seed")
+        if [ -z "$why" ]; then copy_in "$seed"; else tell volumes "$name starts empty, since the host's would not work here: $why"; fi
+    fi
+}
+
+# The host says when the manifest has changed behind the volume's back. That is told until an install, for three runs.
+tell_if_stale() {
+    marker=$volume/.git-sandbox-stale
+    [ -z "$is_outdated" ] || ! has_files "$volume" || : > "$marker"
+    [ -f "$marker" ] || return 0
+    for record in "$volume/.package-lock.json" "$volume/.modules.yaml" "$volume"/.yarn-* "$volume"/lib/python*/site-packages \
+        "$volume/composer/installed.json" "$volume"/bundle/ruby/*/gems "$volume"; do
+        # shellcheck disable=SC3013 # dash has it
+        [ ! "$record" -nt "$marker" ] || { rm "$marker" && return; }
+    done
+    tell volumes "$name may be stale: what it was installed from has changed outside the sandbox, so install again in here"
+    echo >> "$marker"
+    [ "$(wc -l < "$marker")" -lt 3 ] || rm "$marker"
+}
 
 # Runs that start together share these volumes.
 exec 9< "$HOME"
 flock -w 120 9 || true
 
-for seed in /run/git-sandbox/seeds/*; do
-    [ -d "$seed" ] || continue
-    volume=/var/lib/git-sandbox/volumes/${seed##*/}
-    if [ -e "$volume/.git-sandbox-copying" ] || [ -z "$(ls -A "$volume")" ]; then
-        touch "$volume/.git-sandbox-copying"
-        (sleep 1 && echo "  copying   a dependency folder into its volume, once" >&2) 9<&- &
-        cp -a --no-preserve=ownership --remove-destination "$seed/." "$volume/" || true
-        kill $! 2> /dev/null || true
-        rm "$volume/.git-sandbox-copying"
+slow=
+for entry in "$inbox"/volumes/*; do
+    [ -f "$entry" ] || continue
+    { read -r name && read -r is_outdated; } < "$entry"
+    volume=/var/lib/git-sandbox/volumes/${entry##*/}
+    if ! has_files "$volume" || [ -e "$volume/.git-sandbox-copying" ]; then
+        fill_volume "${entry##*/}"
+    fi
+    tell_if_stale
+done
+[ -z "$slow" ] || kill "$slow" 2> /dev/null || true
+[ -d ~/.npm-global/lib ] || mkdir -p ~/.npm-global/lib
+
+for locale in ${GIT_SANDBOX_LOCALES:-}; do
+    [ ! -d "/usr/lib/locale/$locale" ] || continue
+    made=~/.cache/locale/$locale
+    [ -s "$made/LC_CTYPE" ] || { mkdir -p "$made" && localedef -f UTF-8 -i "${locale%.*}" "$made"; } > /dev/null 2>&1 || true
+    if [ ! -s "$made/LC_CTYPE" ] || ! ln -s "$made" /usr/lib/locale/ 2> /dev/null; then
+        export LC_ALL=C.UTF-8
     fi
 done
 
-[ ! -d "$inbox/home" ] || cp -R --remove-destination "$inbox/home/." "$HOME/"
-[ ! -f "$inbox/prepare" ] || sh "$inbox/prepare" < /dev/null
+[ ! -d $inbox/home ] || cp -R --remove-destination $inbox/home/. "$HOME/"
+if [ -f $inbox/instructions ]; then
+    file=$HOME/$GIT_SANDBOX_INSTRUCTIONS
+    {
+        [ ! -f "$file" ] || sed '/^# You are in git-sandbox$/,/^<!-- end of git-sandbox -->$/d' "$file" | awk 1
+        cat $inbox/instructions
+        printf '%s<!-- end of git-sandbox -->\n' "$notices"
+    } > /tmp/instructions
+    mv -f /tmp/instructions "$file"
+fi
+[ ! -f $inbox/prepare ] || sh $inbox/prepare < /dev/null
+exec 9<&-
+
+run_projects() {
+    (cd "$GIT_SANDBOX_TOP" && sh -e "$1" < /dev/null >&2) && return
+    echo "warning: the project's set-up failed, and the run goes on without the rest of it" >&2
+    return 1
+}
+
+# What apt installs is gone with the container, so a set-up that uses it is not remembered as done.
+for setup in "$inbox"/setup-*; do
+    done=~/.local/state/git-sandbox/${setup##*/}
+    if [ -f "$setup" ] && [ ! -e "$done" ] && run_projects "$setup" && [ -z "$(find /var/lib/dpkg/status -newer "$setup")" ]; then
+        mkdir -p "${done%/*}" && : > "$done"
+    fi
+done
+[ ! -f $inbox/start ] || run_projects $inbox/start || true
+
 if [ -n "${TERM:-}" ] && ! infocmp > /dev/null 2>&1; then
     export TERM=xterm-256color
 fi
 command -v "$1" > /dev/null || { echo "error: $1 is not installed in the sandbox" >&2 && exit 127; }
-exec "$@" 9<&-
+exec "$@"

@@ -5,8 +5,8 @@ ARG AGENT_GID
 COPY . /tmp/context
 RUN cd /tmp/context \
  && cat src/network/multiplexer.cpp src/network/guest/*.cpp > src/network/guest/all.cc \
- && g++ -std=c++2a -O2 -Iinclude src/network/guest/all.cc -o /usr/local/sbin/sandbox-init \
- && install -m 755 config/image/enter.sh /usr/local/sbin/sandbox-enter \
+ && g++ -std=c++2a -O2 -Iinclude src/network/guest/all.cc -lresolv -o /usr/local/sbin/sandbox-init \
+ && gcc -std=c++2a -O2 -shared -fPIC -fno-exceptions src/network/guest/preload/*.cpp -o /usr/local/lib/sandbox-share-ports.so \
  && sh config/image/add-user.sh \
  && rm -r /tmp/context
 # The volumes' programs come last, so that none can stand in for an agent.

@@ -10,9 +10,14 @@ RUN echo 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' > /etc/ap
         sed -i "s|^URIs: .*/debian\$|URIs: $DEBIAN_MIRROR|" /etc/apt/sources.list.d/debian.sources; fi \
  && apt-get update \
  && apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-        ca-certificates curl g++ git git-lfs jq less make ncurses-term nodejs npm patch pkg-config procps \
-        python3 python3-pip python3-venv ripgrep sudo unzip xz-utils \
+        ca-certificates curl g++ git git-lfs jq less locales make nano ncurses-term nodejs npm patch pkg-config procps \
+        python-is-python3 python3 python3-pip python3-venv ripgrep sudo tzdata unzip vim-tiny xz-utils \
  && apt-get clean && rm -f /etc/apt/apt.conf.d/docker-clean
+# Debian's Java makes its own store from the system's.
+RUN csplit --quiet --elide-empty-files --prefix=/usr/local/share/ca-certificates/host- --suffix-format=%03d.crt \
+        /etc/git-sandbox/certificates.pem '/BEGIN CERTIFICATE/' '{*}' \
+ && update-ca-certificates > /dev/null 2>&1 \
+ && localedef --no-archive -i en_US -f UTF-8 en_US.UTF-8
 ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git-sandbox/certificates.pem \
     CURL_CA_BUNDLE=/etc/git-sandbox/certificates.pem REQUESTS_CA_BUNDLE=/etc/git-sandbox/certificates.pem \
     GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \

@@ -8,6 +8,7 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/url.hpp"
+#include "git_sandbox/runtime/job.hpp"
 
 #include <fmt/format.h>
 
@@ -20,13 +21,12 @@ constexpr const char* placeholder_key = "git-sandbox-keeps-the-real-key-on-the-h
 /// A container that has the sandbox's own login folder, the agent's hosts, and nothing else.
 class LoginContainer {
 public:
-    LoginContainer(Backend backend, const Agent& agent) : backend_(std::move(backend)), scratch_(cache_folder())
+    LoginContainer(Backend backend, const Agent& agent)
+        : backend_(with_network_for(std::move(backend), {})), scratch_(cache_folder())
     {
         if (!backend_.engine.sees_our_files)
             throw Error("a login would stay on the engine's machine",
                         "log in with a local engine, or with the agent itself");
-        backend_.settings.network.mode = NetworkMode::filtered;
-        backend_.settings.network.allow = backend_.settings.network.own_hosts;
         launch.inbox = scratch_.path() / "in";
         launch.spec = backend_.spec("login", launch.inbox);
         launch.allowed_hosts = agent.hosts;

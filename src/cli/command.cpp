@@ -31,11 +31,12 @@ const RunInputs& Invocation::inputs()
     return inputs_ ? *inputs_ : inputs_.emplace(RunInputs::from_tree(repository(), arguments.flags));
 }
 
-const RunInputs& Invocation::inputs_for_new_run()
+RunInputs& Invocation::inputs_for_new_run()
 {
     if (const auto live = journal().live_in_tree(); live && fs::exists(live->folder() / "run.json"))
         inputs_.emplace(RunInputs::beside(repository(), *live, arguments.flags));
-    return inputs();
+    inputs();
+    return inputs_.value();
 }
 
 Run Invocation::current_run(Wanted wanted)

@@ -18,7 +18,7 @@ public:
     /// Those of the work tree as it is, or those of the chosen run once there is one.
     const RunInputs& inputs();
     /// A new run's, which beside a live one has that one's files.
-    const RunInputs& inputs_for_new_run();
+    RunInputs& inputs_for_new_run();
 
     /// For gc.
     void let_go_of_store() { store_.reset(); }

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/decide/revert.hpp"
+#include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/run_on_copy.hpp"
 #include "review_text.hpp"
 
@@ -22,6 +23,8 @@ void tell_adoptions(Terminal& terminal, const std::map<std::string, Adoption>& a
             terminal.say(fmt::format("Your {} was left as it is; the agent's version is {}{}.", name, spare, place));
         if (!adoption.switched_to.empty())
             terminal.say(fmt::format("Switched to {}{}, where the agent ended.", adoption.switched_to, place));
+        if (!adoption.concluded.empty())
+            terminal.say(fmt::format("The {} is over{}.", adoption.concluded, place));
         if (adoption.stashes > 0)
             terminal.say(fmt::format("What the agent stashed is in `git stash list`{}.", place));
     }
@@ -73,9 +76,26 @@ void tell_decided(Invocation& call, const Transaction& transaction, const Decide
         terminal.say("Your own uncommitted work was taken out of the agent's commits: " +
                      join_some(decided.taken_out, 10) + ".");
     tell_adoptions(terminal, decided.adoptions);
+    if (const auto& unfinished = decided.unfinished; !unfinished.files.empty())
+        terminal.say(
+            fmt::format("What the agent resolved is staged, with {} left in conflict. `git {} --continue` goes on.",
+                        counted(unfinished.conflicts.size(), "file"), unfinished.command()));
     if (!decided.refs_taken_back.empty())
         terminal.say(fmt::format("Refs are as they were: {}. Their commits stay under refs/sandbox/{}.",
                                  join_some(decided.refs_taken_back, 10), id));
+
+    const auto kind = transaction.operation.kind;
+    const bool brings_in =
+        (kind == Kind::keep || kind == Kind::commit) && transaction.run.record.state == RunState::undecided;
+    if (const auto folders = brings_in || (reverts && transaction.run.record.is_in_tree)
+                                 ? installs_changed_by(transaction.run)
+                                 : Strings{};
+        !folders.empty())
+        terminal.say(fmt::format("{}: {}.",
+                                 brings_in
+                                     ? "What the run installed stays in the sandbox, so install on the host too"
+                                     : "The sandbox keeps what the run installed, so install again in the next run",
+                                 join_some(folders)));
 
     std::uint64_t kept = 0;
     for (const auto& step : files.steps)
@@ -117,7 +137,8 @@ void decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                                  committed.commit.hex().substr(0, 7),
                                  plan.is_needed ? cut(trim(plan.message), "\n").first : "(the agent's own commits)"));
     if (!plan.left_out.empty())
-        terminal.say("Left uncommitted, being ignored, masked or in a nested repository: " + join_some(plan.left_out));
+        terminal.say("Left uncommitted, being ignored, masked, in a nested repository or mixed with your own work: " +
+                     join_some(plan.left_out));
 }
 
 void decide_keep(Invocation& call, const Run& run)

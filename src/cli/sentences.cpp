@@ -51,6 +51,8 @@ const std::map<std::string, std::string> sentences{
     {"stopped/disk", "stopped: the disk has less than {0} left (run.min_free_disk)"},
     {"stopped/mount",
      "stopped: {0} was replaced or removed on the host, or put out of sight, so what was mounted over it may be gone"},
+    {"remasked", "a masked file was saved on the host, and could be read for a moment before the sandbox was stopped"},
+    {"port-taken", "a port was not published: {0}"},
     {"limit/memory", "a process was killed at the memory limit of {0}; raise it with --memory"},
     {"limit/pids", "the limit of {0} processes and threads was hit; raise it with --pids"},
     {"container/abrupt",

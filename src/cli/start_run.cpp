@@ -1,5 +1,6 @@
 #include "decisions.hpp"
 #include "detach.hpp"
+#include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/run_agent.hpp"
 #include "git_sandbox/run/run_on_copy.hpp"
 #include "review_text.hpp"
@@ -13,13 +14,21 @@ namespace {
 
 int print_dry_run(Invocation& call, const RunRequest& request)
 {
-    const auto plan = plan_run(call.repository(), call.journal(), call.inputs_for_new_run(), request, call.terminal);
+    const auto plan = plan_run(call.repository(), call.journal(), call.inputs(), request, call.terminal);
     Strings quoted;
     for (const auto& word : plan.command)
         quoted.push_back(shell_quote(word));
+    Json report{{"engine", plan.engine},
+                {"image", plan.image},
+                {"command", plan.command},
+                {"tools", Json::array()},
+                {"services", Json::array()}};
+    for (const auto& tool : plan.tools)
+        report["tools"].push_back({{"name", tool.name}, {"version", tool.version}, {"from", tool.from}});
+    for (const auto& service : call.inputs().settings.services)
+        report["services"].push_back({{"name", service.name}, {"image", service.image}});
     if (call.arguments.format() == "json")
-        call.terminal.print_raw(
-            format_json({{"engine", plan.engine}, {"image", plan.image}, {"command", plan.command}}));
+        call.terminal.print_raw(format_json(report));
     else
         call.terminal.print(Page(STDOUT_FILENO).line(join(quoted, " ")));
     return 0;
@@ -57,19 +66,9 @@ bool commit_unattended(Invocation& call, const Run& run, const Review& review)
     return false;
 }
 
-} // namespace
-
-int start_run(Invocation& call, const std::string& name, const Strings& arguments)
+/// Returns the exit status.
+int review_and_decide(Invocation& call, Run& run, Review review)
 {
-    RunRequest request{name, arguments};
-    if (call.arguments.has("--dry-run"))
-        return print_dry_run(call, request);
-    std::optional<Detached> detached;
-    if (call.arguments.has("--detach"))
-        request.streams = detached.emplace(call).streams();
-
-    auto [run, review] =
-        run_agent(call.repository(), call.journal(), call.inputs_for_new_run(), request, call.terminal);
     const bool needs_decision = run.record.state == RunState::undecided;
     if (needs_decision)
         call.use_inputs_of(run);
@@ -104,6 +103,25 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
         return commit_unattended(call, run, review) || status != 0 ? status : refused_status;
     else
         keep(call, run);
+    return status;
+}
+
+} // namespace
+
+int start_run(Invocation& call, const std::string& name, const Strings& arguments)
+{
+    RunRequest request{name, arguments};
+    call.inputs_for_new_run().use_for_new_run(call.terminal);
+    if (call.arguments.has("--dry-run"))
+        return print_dry_run(call, request);
+    std::optional<Detached> detached;
+    if (call.arguments.has("--detach"))
+        request.streams = detached.emplace(call).streams();
+
+    auto [run, review] = run_agent(call.repository(), call.journal(), call.inputs(), request, call.terminal);
+    const int status = review_and_decide(call, run, std::move(review));
+    if (run.record.is_isolated)
+        remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
     return status;
 }
 

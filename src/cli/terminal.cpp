@@ -92,6 +92,16 @@ void Terminal::run_starts(unsigned id)
         on_run_start(id);
 }
 
+void Terminal::take_terminal_back()
+{
+    if (!is_interactive())
+        return;
+    // The usual screen, keys and colours, with a cursor, and with no reports of the mouse, the focus or a paste.
+    write_all(STDERR_FILENO,
+              "\x1b[?1047l\x1b[<u\x1b[>4;0m\x1b[0m\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[999B\r\n");
+    ::tcflush(STDIN_FILENO, TCIFLUSH);
+}
+
 bool Terminal::is_interactive()
 {
     return ::isatty(STDERR_FILENO) == 1 && ::tcgetpgrp(STDIN_FILENO) == ::getpgrp();

@@ -15,6 +15,7 @@ public:
     void warn(std::string_view text, std::string_view hint) override;
     void working_on(std::string_view step) override;
     void show_output(int fd) override;
+    void take_terminal_back() override;
     void run_starts(unsigned id) override;
     bool accepts(const Strings& places) override;
     bool declines(std::string_view question) override;

@@ -1,6 +1,7 @@
 #include "key_rules.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/units.hpp"
 
 #include <map>
@@ -18,16 +19,11 @@ struct Choice {
 const Choice* choice_for(const std::string& key)
 {
     static const std::map<std::string, Choice> choices{
-        {"profile", {{"default", "strict"}, true}},
-        {"run.dirty", {{"keep", "refuse"}, true}},
-        {"network.mode", {{"bridge", "filtered", "none"}, true}},
-        {"secrets.mode", {{"warn", "mask", "block"}, true}},
-        {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},
-        {"container.engine", {{"auto", "docker", "podman"}}},
-        {"container.selinux", {{"unconfined", "relabel"}}},
-        {"container.waive", {{"memory", "cpus", "pids"}}},
-        {"image.source", {{"auto", "pull", "bootstrap"}}},
-        {"commit.hooks", {{"sandbox", "host", "none"}}},
+        {"profile", {{"sclaude", "default", "strict"}, true}},    {"run.dirty", {{"keep", "refuse"}, true}},
+        {"network.mode", {{"bridge", "filtered", "none"}, true}}, {"secrets.mode", {{"warn", "mask", "block"}, true}},
+        {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},   {"container.engine", {{"auto", "docker", "podman"}}},
+        {"container.selinux", {{"unconfined", "relabel"}}},       {"container.waive", {{"memory", "cpus", "pids"}}},
+        {"image.source", {{"auto", "pull", "bootstrap"}}},        {"commit.hooks", {{"sandbox", "host", "none"}}},
     };
     const auto found = choices.find(key);
     return found == choices.end() ? nullptr : &found->second;
@@ -54,11 +50,15 @@ std::string normalise_text(const std::string& key, Json& value)
         return "a size, such as 512m or 4g";
     if (key == "container.memory" && parse_size(text) < (16U << 20U))
         return "at least 16m";
-    if (key == "run.timeout" && !parse_duration(text))
+    if ((key == "run.timeout" || key.ends_with(".ready_timeout")) && !parse_duration(text))
         return "a time, such as 90s, 30m or 2h";
     if (key == "run.env" && (text.empty() || contains(text, "=")))
         return "variable names, whose values come from your environment";
-    if (key == "network.publish" || key == "network.host_ports") {
+    const bool is_pair =
+        key == "run.set_env" || key == "image.build_args" || (key.starts_with("services.") && key.ends_with(".env"));
+    if (static const Pattern pair(R"(^[A-Za-z_][\w.-]*=)"); is_pair && !pair.found_in(text))
+        return "a list of \"NAME=VALUE\"";
+    if (key.starts_with("network.publish") || key == "network.host_ports") {
         const auto port = parse_number(text).value_or(0);
         return port > 0 && port < 65536 ? "" : "port numbers";
     }
@@ -98,7 +98,8 @@ std::string normalise_value(const std::string& key, const Json& usual, Json& val
 bool adds_up(const std::string& key)
 {
     return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
-                       "network.deny", "network.publish", "network.host_ports"},
+                       "network.deny", "network.publish", "network.host_ports", "network.publish_if_free",
+                       "run.set_env", "run.setup", "run.start", "run.services"},
                key);
 }
 
@@ -111,7 +112,10 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
                std::ranges::find(choice->words, current.get<std::string>());
     if (has(Strings{"run.isolate", "run.read_only"}, key))
         return value == true;
-    if (has(Strings{"run.yolo", "container.sudo", "volumes.shared", "snapshot.share_dependencies"}, key))
+    if (key == "run.devcontainer")
+        return value == "";
+    if (has(Strings{"run.yolo", "run.find_tools", "container.sudo", "volumes.shared", "snapshot.share_dependencies"},
+            key))
         return value == false;
     if (has(Strings{"container.cpus", "container.pids", "container.open_files"}, key))
         return value < current;

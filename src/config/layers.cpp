@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/spelling.hpp"
 #include "git_sandbox/base/toml.hpp"
 #include "git_sandbox/config/embedded.hpp"
@@ -31,12 +32,20 @@ std::map<std::string, Json> flattened(const Json& table)
 
 } // namespace
 
+bool is_plain_name(std::string_view name)
+{
+    static const Pattern plain(R"(^[a-z0-9][a-z0-9_-]{0,62}$)");
+    return plain.found_in(name);
+}
+
 Layers::Layers()
 {
     auto defaults = parse_toml(embedded("config/default.toml"));
     auto agents = parse_toml(embedded("config/agents.toml"));
     profiles_ = std::move(defaults["profiles"]);
+    service_defaults_ = std::move(defaults["service_defaults"]);
     defaults.erase("profiles");
+    defaults.erase("service_defaults");
     defaults["agents"] = std::move(agents["agents"]);
     agent_defaults_ = std::move(agents["agent_defaults"]);
     for (auto& [key, value] : flattened(defaults))
@@ -47,8 +56,11 @@ const Json* Layers::default_for(const std::string& key) const
 {
     if (key.starts_with("network.groups."))
         return &at("network.deny");
-    if (key.starts_with("agents.")) {
-        const auto& field = member(agent_defaults_, cut(cut(key, ".").second, ".").second);
+    if (key.starts_with("tools."))
+        return &at("run.test");
+    if (key.starts_with("agents.") || key.starts_with("services.")) {
+        const auto& field = member(key.starts_with("agents.") ? agent_defaults_ : service_defaults_,
+                                   cut(cut(key, ".").second, ".").second);
         return field.is_null() ? nullptr : &field;
     }
     return values_.contains(key) ? &at(key) : nullptr;
@@ -61,12 +73,16 @@ Json Layers::checked(const std::string& key, Json value, const std::string& orig
         Strings known;
         for (const auto& entry : values_)
             known.push_back(entry.first);
-        for (const auto& field : agent_defaults_.items())
-            known.push_back(fmt::format("agents.{}.{}", cut(cut(key, ".").second, ".").first, field.key()));
+        for (const auto& [table, defaults] : {std::pair{"agents", &agent_defaults_}, {"services", &service_defaults_}})
+            for (const auto& field : defaults->items())
+                known.push_back(fmt::format("{}.{}.{}", table, cut(cut(key, ".").second, ".").first, field.key()));
         const auto hint = suggestion(key, known);
         throw Error(fmt::format("{}: unknown key `{}`", origin, key),
                     hint.empty() ? "`git sandbox config` lists every key" : hint);
     }
+    if (const auto [table, rest] = cut(key, ".");
+        (table == "tools" && !is_plain_name(rest)) || (table == "services" && !is_plain_name(cut(rest, ".").first)))
+        throw Error(fmt::format("{}: `{}` is not a plain name", origin, key), "use small letters, digits, `-` and `_`");
     if (const auto expected = normalise_value(key, *usual, value); !expected.empty())
         throw Error(fmt::format("{}: {} must be {}, not {}", origin, key, expected, trim(format_json(value))));
     return value;
@@ -91,7 +107,7 @@ Layers::Values Layers::parse(std::string_view bytes, const std::string& file) co
 
 Layers::Value Layers::parse_flag(const std::string& key, const std::string& text, const std::string& flag) const
 {
-    const auto& usual = at(key);
+    const auto& usual = *default_for(key);
     Json value = text;
     if (usual.is_array())
         value = Json::array({text});
@@ -102,7 +118,8 @@ Layers::Value Layers::parse_flag(const std::string& key, const std::string& text
 
 bool Layers::tightens(const std::string& key, const Json& value) const
 {
-    return values_.contains(key) && is_at_least_as_tight(key, value, at(key));
+    // A tool is only a name and a version, and runs nowhere but in the sandbox.
+    return key.starts_with("tools.") || (values_.contains(key) && is_at_least_as_tight(key, value, at(key)));
 }
 
 void Layers::add(const Values& layer, Source source)
@@ -125,14 +142,35 @@ void Layers::add(const Values& layer, Source source)
     }
 }
 
+void Layers::add_beneath(const Values& layer)
+{
+    const auto is_above = [&](const std::string& key) {
+        const auto origin = values_.contains(key) ? values_[key].origin : "";
+        return origin.starts_with(repository_config_name) || origin.starts_with("--") || origin.starts_with("profile");
+    };
+    const bool has_own_image = is_above("image.base") || is_above("image.dockerfile");
+    for (const auto& [key, setting] : layer) {
+        Value given{checked(key, setting.value, setting.origin), setting.origin};
+        if (adds_up(key) && !at(key).empty()) {
+            given.origin += ", " + values_[key].origin;
+            given.value.insert(given.value.end(), at(key).begin(), at(key).end());
+        } else if (is_above(key) || (has_own_image && key.starts_with("image."))) {
+            continue;
+        }
+        values_[key] = given;
+    }
+}
+
 void Layers::apply_profile(const std::string& name)
 {
     if (!profiles_.contains(name))
         return;
     const auto origin = "profile " + name;
     for (const auto& [key, value] : flattened(profiles_[name]))
-        if (tightens(key, value))
+        if (tightens(key, value) || (name != "strict" && !values_[key].origin.starts_with(repository_config_name)))
             values_[key] = {value, origin};
+    if (name != "strict")
+        return;
     values_["network.allow"] = {Json::array(), origin};
     own_hosts_.clear();
 }

@@ -67,7 +67,10 @@ Layers load_layers(const std::optional<RepositoryConfig>& repository, const std:
 void add_flags(Layers& layers, const std::vector<Flag>& flags, Profile profile)
 {
     const auto add_flag = [&](const Flag& flag) {
-        layers.add({{flag.key, layers.parse_flag(flag.key, flag.value, flag.name)}}, Layers::Source::user);
+        const auto [tool, version] = cut(flag.value, "@");
+        const auto key = flag.key == "tools" ? "tools." + lowercase(tool) : flag.key;
+        layers.add({{key, layers.parse_flag(key, flag.key == "tools" ? std::string(version) : flag.value, flag.name)}},
+                   Layers::Source::user);
     };
     for (const auto& flag : flags)
         if (flag.key == "profile")

@@ -1,6 +1,9 @@
 #include "git_sandbox/config/settings.hpp"
 
+#include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/units.hpp"
+
+#include <fmt/format.h>
 
 namespace git_sandbox {
 
@@ -36,6 +39,30 @@ std::map<std::string, Json> table_at(const Layers& layers, std::string_view pref
     return table;
 }
 
+/// The same for NAME.KEY, by name.
+std::map<std::string, Json> tables_at(const Layers& layers, std::string_view prefix)
+{
+    std::map<std::string, Json> tables;
+    for (const auto& [key, value] : table_at(layers, prefix))
+        tables[std::string(cut(key, ".").first)][cut(key, ".").second] = value;
+    return tables;
+}
+
+Service service_of(const std::string& name, const Json& own, const Layers& layers)
+{
+    auto table = layers.service_defaults();
+    table.update(own);
+    if (text_of(table, "image").empty() || text_of(table, "image").starts_with('-'))
+        throw Error(fmt::format("the service {} has no image", name), fmt::format("set services.{}.image", name));
+    return {name,
+            table["image"],
+            table["env"],
+            table["command"],
+            table["ready"],
+            table["port"],
+            parse_duration(text_of(table, "ready_timeout")).value_or(std::chrono::seconds{})};
+}
+
 } // namespace
 
 Settings Settings::from(const Layers& layers)
@@ -50,6 +77,10 @@ Settings Settings::from(const Layers& layers)
                     .timeout = parse_duration(at("run.timeout").get<std::string>()).value_or(std::chrono::seconds{}),
                     .test = at("run.test"),
                     .env = at("run.env"),
+                    .set_env = at("run.set_env"),
+                    .setup = at("run.setup"),
+                    .start = at("run.start"),
+                    .find_tools = at("run.find_tools"),
                     .mounts = at("run.mounts"),
                     .min_free_disk = size_of(at("run.min_free_disk"))};
     settings.container = {.engine = at("container.engine"),
@@ -65,6 +96,9 @@ Settings Settings::from(const Layers& layers)
     settings.image = {.base = at("image.base"),
                       .source = choose<ImageSource>(at("image.source"), {"auto", "pull", "bootstrap"}),
                       .dockerfile = at("image.dockerfile"),
+                      .context = at("image.context"),
+                      .target = at("image.target"),
+                      .build_args = at("image.build_args"),
                       .packages = at("image.packages"),
                       .setup = at("image.setup")};
     settings.network = {.mode = choose<NetworkMode>(at("network.mode"), {"filtered", "bridge", "none"}),
@@ -73,6 +107,7 @@ Settings Settings::from(const Layers& layers)
                         .deny = at("network.deny"),
                         .publish = ports_of(at("network.publish")),
                         .host_ports = ports_of(at("network.host_ports")),
+                        .publish_if_free = ports_of(at("network.publish_if_free")),
                         .relay_login = at("network.relay_login")};
     settings.secrets = {choose<SecretsMode>(at("secrets.mode"), {"mask", "block", "warn"}),
                         size_of(at("secrets.max_file_size"))};
@@ -92,10 +127,11 @@ Settings Settings::from(const Layers& layers)
         settings.network.groups[name] = strings_of(hosts);
     for (const auto& [name, url] : table_at(layers, "audit.registries."))
         settings.audit.registries[name] = url;
-    std::map<std::string, Json> agents;
-    for (const auto& [key, value] : table_at(layers, "agents."))
-        agents[std::string(cut(key, ".").first)][cut(key, ".").second] = value;
-    for (const auto& [name, table] : agents)
+    for (const auto& [name, version] : table_at(layers, "tools."))
+        settings.tools.push_back({name, version, layers.values().at("tools." + name).origin});
+    for (const auto& [name, table] : tables_at(layers, "services."))
+        settings.services.push_back(service_of(name, table, layers));
+    for (const auto& [name, table] : tables_at(layers, "agents."))
         settings.agents[name] = Agent::from_table(name, table);
     for (const auto& entry : layers.withheld())
         settings.withheld.push_back(entry.first);

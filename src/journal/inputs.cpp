@@ -27,6 +27,11 @@ std::string dockerfile_named_in(const std::string& config)
     }
 }
 
+std::string with_left_out(const ForeignConfig& config)
+{
+    return config.file + (config.left_out.empty() ? "" : ", without " + join_some(config.left_out, 12));
+}
+
 } // namespace
 
 RunInputs::RunInputs(const Repository& repository, const Run* frozen_by)
@@ -39,14 +44,14 @@ RunInputs::RunInputs(const Repository& repository, const Run* frozen_by)
 RunInputs RunInputs::from_tree(const Repository& repository, const std::vector<Flag>& flags)
 {
     RunInputs inputs(repository, nullptr);
-    inputs.use(load_layers(inputs.repository_config(), flags));
+    inputs.use_with_devcontainer(load_layers(inputs.repository_config(), flags));
     return inputs;
 }
 
 RunInputs RunInputs::beside(const Repository& repository, const Run& live, const std::vector<Flag>& flags)
 {
     RunInputs inputs(repository, &live);
-    inputs.use(load_layers(inputs.repository_config(), flags));
+    inputs.use_with_devcontainer(load_layers(inputs.repository_config(), flags));
     return inputs;
 }
 
@@ -66,6 +71,64 @@ RunInputs RunInputs::of(const Repository& repository, const Run& run, const std:
     return inputs;
 }
 
+std::optional<ForeignConfig> RunInputs::of_repository(std::optional<ForeignConfig> config) const
+{
+    if (config)
+        config->content.repository = repository_.git().common_dir / config->file;
+    return config;
+}
+
+std::optional<ForeignConfig> RunInputs::devcontainer() const
+{
+    return of_repository(read_devcontainer(layers.at("run.devcontainer"), repository_.root(),
+                                           [&](const auto& path) { return file(path); }));
+}
+
+std::optional<ForeignConfig> RunInputs::compose(const Strings& services) const
+{
+    // Never the frozen one: trust is for one content, so the agent cannot have written what counts.
+    return of_repository(
+        read_compose(services, [&](const auto& path) { return read_small_file(repository_.root() / path); }));
+}
+
+void RunInputs::use_with_devcontainer(Layers chosen)
+{
+    layers = chosen;
+    try {
+        if (const auto config = devcontainer(); config && config->content.is_trusted()) {
+            chosen.add_beneath(config->values);
+            devcontainer_notice_ = "using " + with_left_out(*config);
+        } else if (config && !config->values.empty()) {
+            devcontainer_notice_ = config->file + " is not used until `git sandbox trust`";
+        }
+    } catch (const Error& failure) {
+        chosen = layers;
+        devcontainer_notice_ = fmt::format("not used: {}", failure.what());
+    }
+    use(std::move(chosen));
+}
+
+void RunInputs::use_for_new_run(User& user)
+{
+    if (!devcontainer_notice_.empty())
+        user.tell("project", devcontainer_notice_);
+    auto wanted = strings_of(layers.at("run.services"));
+    std::erase_if(wanted, [&](const auto& name) { return layers.values().contains("services." + name + ".image"); });
+    if (wanted.empty())
+        return;
+    const auto config = compose(wanted);
+    for (const auto& name : wanted)
+        if (!config || !config->values.contains("services." + name + ".image"))
+            throw Error(fmt::format("there is no service {} with an image in {}", name,
+                                    config ? config->file : "a Compose file here"),
+                        fmt::format("describe it as [services.{}] in {}", name, repository_config_name));
+    if (!config || !config->content.is_trusted())
+        throw Error("the Compose file is not trusted", "see what it asks for with `git sandbox trust`");
+    user.tell("project", "using " + with_left_out(*config));
+    layers.add_beneath(config->values);
+    use(layers);
+}
+
 void RunInputs::use(Layers chosen)
 {
     layers = std::move(chosen);
@@ -73,6 +136,8 @@ void RunInputs::use(Layers chosen)
     if (auto& image = settings.image; !image.dockerfile.empty()) {
         const auto text = file(image.dockerfile);
         image.dockerfile = (repository_.root() / expand_home(image.dockerfile)).string();
+        if (!image.context.empty())
+            image.context = (repository_.root() / image.context).string();
         if (is_frozen_)
             image.frozen_dockerfile = text.value_or("");
     }

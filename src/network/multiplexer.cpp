@@ -58,12 +58,12 @@ void Multiplexer::add_stream(std::uint32_t id, Fd socket)
     streams_[id].socket = std::move(socket);
 }
 
-void Multiplexer::open(Fd socket, std::uint16_t port)
+void Multiplexer::open(Fd socket, std::uint16_t port, std::string_view host)
 {
     if (!socket || streams_.size() >= most_streams)
         return;
     add_stream(next_id_, std::move(socket));
-    send(Frame::open, next_id_, encode(port));
+    send(Frame::open, next_id_, encode(port).append(host));
     next_id_ += 2;
 }
 
@@ -124,7 +124,9 @@ void Multiplexer::handle(Frame frame, std::uint32_t id, std::string_view payload
                (frame == Frame::open && (found != streams_.end() || id % 2 == next_id_ % 2))) {
         is_alive_ = false;
     } else if (frame == Frame::open) {
-        auto socket = streams_.size() < most_streams ? on_open(static_cast<std::uint16_t>(decode(payload))) : Fd();
+        auto socket = streams_.size() < most_streams && payload.size() >= 4
+                          ? on_open(static_cast<std::uint16_t>(decode(payload)), payload.substr(4))
+                          : Fd();
         if (socket)
             add_stream(id, std::move(socket));
         else

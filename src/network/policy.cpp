@@ -1,5 +1,6 @@
 #include "git_sandbox/network/policy.hpp"
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
@@ -128,6 +129,16 @@ void Policy::add(const std::string& entry, Decision decision, int depth)
         throw Error(fmt::format("`{}` does not name a host", text), "write NAME, NAME:PORT, *.SUFFIX or @GROUP");
     const bool is_suffix = !parts[1].empty();
     entries_.push_back({place->host, is_suffix, place->port, is_suffix ? for_others : decision});
+}
+
+std::vector<std::uint16_t> Policy::ports() const
+{
+    std::vector<std::uint16_t> all{80, 443};
+    for (const auto& entry : entries_)
+        if (entry.port != 0 && entry.decision != Decision::denied)
+            all.push_back(entry.port);
+    sort_unique(all);
+    return all;
 }
 
 Policy::Decision Policy::decide(const Destination& destination) const

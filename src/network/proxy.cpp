@@ -13,6 +13,15 @@
 
 namespace git_sandbox {
 
+namespace {
+
+const char* reason_for(Policy::Decision refusal)
+{
+    return refusal == Policy::Decision::denied ? "it is denied in this sandbox" : "it is not on the allow-list";
+}
+
+} // namespace
+
 class Proxy::Connection {
 public:
     Connection(Proxy& proxy, int socket)
@@ -25,7 +34,8 @@ public:
     {
         while (auto request = reader_.next()) {
             if (port == proxy_port && request->method == "CONNECT")
-                return tunnel(*request);
+                return tunnel(destination_of(Url::parse("https://" + request->target)),
+                              "HTTP/1.1 200 Connected\r\n\r\n");
             const bool goes_on =
                 port == api_port ? relay_with_key(*request, proxy_.options_.key_relay.value()) : forward(*request);
             if (!goes_on || !request->keep_alive)
@@ -33,15 +43,22 @@ public:
         }
     }
 
+    /// The rules are those of the proxy: a tunnel that begins with the host's name, or requests that are built anew.
+    void run_directly(const Destination& place)
+    {
+        if (place.port != 80)
+            return tunnel(place, "");
+        while (auto request = reader_.next()) {
+            request->target = request->target.starts_with('/') ? "http://" + place.text() + request->target : "";
+            if (!forward(*request) || !request->keep_alive)
+                return;
+        }
+    }
+
 private:
     using Reach = Upstream::Reach;
 
-    void record(const HostTraffic& event)
-    {
-        proxy_.traffic_.add(event);
-        if (proxy_.options_.on_decision && event.allowed + event.refused > 0)
-            proxy_.options_.on_decision(event);
-    }
+    void record(const HostTraffic& event) { proxy_.record(event); }
 
     bool refuse(const std::string& host, const std::string& reason, const std::string& advice = {})
     {
@@ -62,14 +79,10 @@ private:
             send_refusal(socket_, 400, "git-sandbox cannot tell which host this request is for");
             return std::nullopt;
         }
-        switch (proxy_.options_.decide(*place)) {
-        case Policy::Decision::allowed_anywhere: return Reach::anywhere;
-        case Policy::Decision::allowed: return Reach::public_only;
-        case Policy::Decision::denied: refuse(place->text(), "it is denied in this sandbox"); break;
-        case Policy::Decision::unlisted:
-            refuse(place->text(), "it is not on the allow-list", how_to_allow(*place));
-            break;
-        }
+        const auto decision = proxy_.options_.policy()->decide(*place);
+        if (decision >= Policy::Decision::allowed)
+            return decision == Policy::Decision::allowed ? Reach::public_only : Reach::anywhere;
+        refuse(place->text(), reason_for(decision), decision == Policy::Decision::denied ? "" : how_to_allow(*place));
         return std::nullopt;
     }
 
@@ -108,12 +121,10 @@ private:
         return conclude(*place, upstream_.forward(request, target, *reach, Upstream::On401::pass_on));
     }
 
-    void tunnel(const Request& request)
+    void tunnel(const std::optional<Destination>& place, std::string_view greeting)
     {
-        const auto place = destination_of(Url::parse("https://" + request.target));
         const auto reach = admit(place);
-        if (!place || !reach || !conclude(*place, upstream_.connect(*place, *reach)) ||
-            !send_all(socket_, "HTTP/1.1 200 Connected\r\n\r\n"))
+        if (!place || !reach || !conclude(*place, upstream_.connect(*place, *reach)) || !send_all(socket_, greeting))
             return;
 
         // One front end can serve many sites, and picks among them by what the client says first.
@@ -179,23 +190,48 @@ private:
     Upstream upstream_;
 };
 
-Fd Proxy::serve(std::uint16_t port)
+void Proxy::record(const HostTraffic& event)
+{
+    traffic_.add(event);
+    if (options_.on_decision && event.allowed + event.refused > 0)
+        options_.on_decision(event);
+}
+
+std::vector<std::uint16_t> Proxy::allowed_ports(std::string_view host)
+{
+    const auto place = Destination::make(host, 443);
+    if (!place || !options_.policy)
+        return {};
+    const auto policy = options_.policy();
+    auto ports = policy->ports();
+    std::erase_if(ports, [&](auto port) { return policy->decide({place->host, port}) < Policy::Decision::allowed; });
+    if (ports.empty())
+        record({.host = place->host, .refused = 1, .reason = reason_for(policy->decide(*place))});
+    return ports;
+}
+
+Fd Proxy::serve(std::uint16_t port, std::string_view host)
 {
     workers_.remove_if([](Worker& worker) {
         if (worker.is_done)
             worker.thread.join();
         return !worker.thread.joinable();
     });
-    const bool is_served = (port == proxy_port && options_.decide) || (port == api_port && options_.key_relay);
+    const auto place = Destination::make(host, port);
+    const bool is_served =
+        place || port == proxy_port ? options_.policy != nullptr : port == api_port && options_.key_relay;
     if (!is_served || workers_.size() >= Multiplexer::most_streams)
         return {};
 
     auto [ours, theirs] = socket_pair();
     auto& worker = workers_.emplace_back();
     worker.socket = std::move(ours);
-    worker.thread = std::thread([this, &worker, port] {
+    worker.thread = std::thread([this, &worker, port, place] {
         try {
-            Connection(*this, worker.socket.get()).run(port);
+            if (Connection connection(*this, worker.socket.get()); place)
+                connection.run_directly(*place);
+            else
+                connection.run(port);
         } catch (const std::exception& failure) {
             send_refusal(worker.socket.get(), 502, fmt::format("git-sandbox: {}", failure.what()));
         }

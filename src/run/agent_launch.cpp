@@ -3,6 +3,8 @@
 #include "git_sandbox/agent/connect.hpp"
 #include "git_sandbox/agent/home.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
+#include "instructions.hpp"
+#include "project_launch.hpp"
 
 namespace git_sandbox {
 
@@ -27,6 +29,8 @@ void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, Us
                                   : "the engine cannot see this machine's files, so a copy travels there and back");
     if (!mounts.dependency_folders.empty())
         user.tell("volumes", "installs stay in the sandbox: " + join_some(mounts.dependency_folders));
+    for (const auto& service : backend.settings.services)
+        user.tell("services", fmt::format("{} ({})", service.name, service.image));
     if (backend.engine.agent_ids().first == 0)
         user.tell("user", "root in the container, since the engine cannot map `agent` onto the owner of your files");
     if (backend.settings.network.mode == NetworkMode::bridge)
@@ -51,16 +55,20 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
         prepared.login = require_login(settings, found->second, request.arguments);
     }
     prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
+    if (build == Backend::Build::if_missing)
+        prepare_services(prepared.backend, user);
     prepared.is_isolated = settings.run.isolate || !prepared.backend.engine.sees_our_files;
     return prepared;
 }
 
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
-                    const RunRequest& request, const TreeMounts& mounts, const fs::path& folder,
-                    std::string_view purpose, User& user)
+                    const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
+                    const fs::path& folder, std::string_view purpose, User& user)
 {
     const auto& [agent, login, backend, is_isolated] = prepared;
-    auto launch = mounts.launch(repository, backend, purpose, folder / "in", repository.prefix());
+    auto launch = project_launch(
+        repository, backend, mounts,
+        {std::string(purpose), folder / "in", repository.prefix(), screened.tools, screened.outdated_installs});
     launch.streams = request.streams;
     launch.live_allow_file = folder / "allowed";
     launch.publishes_ports = true;
@@ -81,6 +89,10 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
             std::ranges::find_first_of(agent->yolo, request.arguments) == agent->yolo.end())
             append(spec.command, agent->yolo);
         hand_in_agent_files(*agent, inputs.scanner(), launch.inbox);
+        if (!agent->instructions.empty() && !agent->config_folder.empty()) {
+            write_file(launch.inbox / "instructions", instructions_for(backend.settings, screened), 0644);
+            spec.environment["GIT_SANDBOX_INSTRUCTIONS"] = join_path(agent->config_folder, agent->instructions);
+        }
     } else if (request.name == "shell") {
         spec.command = {"bash"};
     }

@@ -3,6 +3,7 @@
 #include "git_sandbox/agent/login.hpp"
 #include "git_sandbox/run/mounts.hpp"
 #include "git_sandbox/run/run_agent.hpp"
+#include "git_sandbox/runtime/tool_store.hpp"
 
 namespace git_sandbox {
 
@@ -18,9 +19,18 @@ struct Prepared {
                           User& user);
 };
 
+/// What the look at the tree has found.
+struct Screened {
+    Screening screening;
+    std::vector<Tool> tools;
+    /// "merge" or the like.
+    std::string under_way;
+    Strings outdated_installs;
+};
+
 /// The launch of the agent or the command, with its inbox in `folder`. The banner tells of it.
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
-                    const RunRequest& request, const TreeMounts& mounts, const fs::path& folder,
-                    std::string_view purpose, User& user);
+                    const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
+                    const fs::path& folder, std::string_view purpose, User& user);
 
 } // namespace git_sandbox

@@ -4,11 +4,10 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
-#include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/runtime/job.hpp"
 
 #include <fmt/format.h>
 
@@ -45,21 +44,16 @@ Check check_login(const Agent& agent)
     }
 }
 
-void observe_layers(const Backend& backend, std::vector<Check>& checks)
+void observe_layers(const Backend& backend, std::vector<Check>& checks, User& user)
 {
-    const TempFolder scratch(cache_folder());
-    const auto report = open_file(scratch.path() / "report", O_WRONLY | O_CREAT);
-    const auto nothing = open_file("/dev/null", O_RDONLY);
-    Launch launch{.spec = backend.spec("doctor", scratch.path() / "in"),
-                  .inbox = scratch.path() / "in",
-                  .streams = {nothing.get(), report.get(), STDERR_FILENO}};
-    launch.spec.command = {"sh", "-c", std::string(embedded("config/image/observe.sh")), "sh",
-                           scratch.path() / "report"};
-    auto limits = run_container(backend, launch).limits;
+    const TempFolder on_host(cache_folder());
+    auto report =
+        run_job(backend, "doctor", {"sh", "-c", std::string(embedded("config/image/observe.sh")), "sh", on_host.path()},
+                {}, user);
+    auto& limits = report.outcome.limits;
 
     std::map<std::string, std::string> seen;
-    const auto text = read_file(scratch.path() / "report").value_or("");
-    for (const auto line : lines(text))
+    for (const auto line : lines(report.out))
         seen.emplace(cut(line, " ").first, trim(cut(line, " ").second));
     const auto expect = [&](const std::string& name, const std::string& wanted, const std::string& fix) {
         checks.push_back({name, seen[name] == wanted ? Result::good : Result::bad,
@@ -69,14 +63,14 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks)
     const auto& container = backend.settings.container;
     const bool is_gvisor = contains(container.runtime, "runsc");
     const std::string engine_fix = "look for defaults in the engine's own config that override this";
-    const auto user = backend.engine.agent_ids().first;
-    expect("user", fmt::format("agent {}", user), "use an image made by `git sandbox image build`");
-    if (user == 0)
+    const auto uid = backend.engine.agent_ids().first;
+    expect("user", fmt::format("agent {}", uid), "use an image made by `git sandbox image build`");
+    if (uid == 0)
         checks.back() = {"user", Result::notice,
                          "root, since the engine cannot map `agent` onto the owner of your files",
                          "work as an ordinary user, with Podman or rootful Docker"};
     expect("capabilities", container.sudo ? "00000000000404db" : "0000000000000000", engine_fix);
-    if (user != 0)
+    if (uid != 0)
         expect("effective", "0000000000000000", engine_fix);
     if (!is_gvisor)
         expect("seccomp", "2", "turn the engine's default seccomp profile back on");
@@ -122,7 +116,7 @@ std::vector<Check> examine(const Settings& settings, User& user)
         checks.push_back({stage, Result::good, backend.image});
         stage = "sandbox";
         user.working_on("looking from inside a sandbox");
-        observe_layers(backend, checks);
+        observe_layers(backend, checks, user);
     } catch (const Error& failure) {
         checks.push_back({stage, Result::bad, failure.what(), failure.hint()});
     }

@@ -1,12 +1,10 @@
 #include "git_sandbox/run/mounts.hpp"
 
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/runtime/host_paths.hpp"
-#include "git_sandbox/runtime/volumes.hpp"
 #include "git_sandbox/tree/copy.hpp"
 #include "git_sandbox/tree/expected_folders.hpp"
 
@@ -51,6 +49,11 @@ public:
             return std::pair(mount.target != repository_.root(), mount.target);
         });
         append(plan_.mounts, volumes_.standard());
+        for (std::size_t slot = 0; const auto& place : Volumes::in_home()) {
+            if (!options_.owners.own.empty())
+                plan_.slots[slot] = place.target;
+            append(plan_.mounts, volumes_.for_installs(slot++, place, options_.owners));
+        }
         append(plan_.mounts, extra_mounts(backend_.engine, backend_.settings, repository_.root()));
         return std::move(plan_);
     }
@@ -147,6 +150,7 @@ private:
         for (const auto& path : mounted_)
             for (auto folder = parent_folder(path); !folder.empty(); folder = parent_folder(folder))
                 folders.emplace(folder);
+        plan_.has_pinned_folders = !folders.empty() || !masks_.empty();
         for (const auto& folder : folders)
             if (!mounted_.contains(folder) && !options_.read_only)
                 plan_.mounts.push_back({is_in_guarded_folder(folder) ? Mount::Kind::read_only : Mount::Kind::read_write,
@@ -158,18 +162,20 @@ private:
         for (const auto& entry : view_.entries)
             if (entry.kind == Kind::closed_folder && !entry.has(Entry::unreadable))
                 plan_.dependency_folders.push_back(entry.path);
-        auto folders = plan_.dependency_folders;
+        auto& folders = plan_.install_folders = plan_.dependency_folders;
         if (!options_.read_only)
             append(folders, expected_dependency_folders(repository_, view_, backend_.settings.snapshot));
-        for (std::size_t slot = 0; slot < folders.size(); ++slot) {
-            const auto on_host = repository_.root() / folders[slot];
+        for (auto slot = Volumes::in_home().size(); const auto& folder : folders) {
+            const auto on_host = repository_.root() / folder;
             const bool host_has_it = fs::is_directory(fs::symlink_status(on_host)) && fs::canonical(on_host) == on_host;
+            plan_.slots[slot] = folder;
             // Packages built for a Mac are of no use inside.
             append(plan_.mounts,
-                   volumes_.for_dependencies(slot, on_host,
-                                             host_has_it && backend_.engine.shares_kernel ? on_host.string() : ""));
+                   volumes_.for_installs(
+                       slot++, {on_host, host_has_it && backend_.engine.shares_kernel ? on_host.string() : ""},
+                       options_.owners));
             if (is_copy() || !host_has_it)
-                plan_.mount_points.push_back(folders[slot] + "/");
+                plan_.mount_points.push_back(folder + "/");
         }
     }
 
@@ -206,25 +212,6 @@ void TreeMounts::make_mount_points(const fs::path& tree) const
         if (!made)
             throw_errno("make a place to mount", path);
     }
-}
-
-Launch TreeMounts::launch(const Repository& repository, const Backend& backend, std::string_view purpose,
-                          const fs::path& inbox, const std::string& prefix) const
-{
-    const auto& settings = backend.settings;
-    Launch result{.spec = backend.spec(purpose, inbox), .inbox = inbox};
-    append(result.spec.mounts, mounts);
-    result.spec.environment["GIT_SANDBOX_TOP"] = repository.root();
-    result.spec.folder = join_path(repository.root().string(), prefix);
-    for (const auto& name : settings.run.env)
-        if (const auto value = environment(name); !value.empty())
-            result.spec.secret_environment[name] = value;
-    result.turn_file =
-        (settings.container.shared_volumes ? state_folder() : repository.sandbox_folder()) / "volumes.lock";
-    result.stop.timeout = settings.run.timeout;
-    for (const auto& [path, inode] : watched)
-        result.stop.watch_mount(repository.root(), path, inode);
-    return result;
 }
 
 void remove_mount_points(const fs::path& tree, const Strings& mount_points, bool is_copy)

@@ -26,6 +26,8 @@ void end_container(const Run& run, const RunSetup& setup, std::vector<Finding>& 
         return;
     try {
         const auto engine = Engine::find(setup.engine);
+        for (const auto& service : setup.services)
+            engine.remove_container(service);
         if (!setup.transfers.empty() && run.has_view("before") && !run.has_view("after")) {
             auto mounts = setup.transfers;
             for (auto& mount : mounts)

@@ -7,8 +7,11 @@
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
 #include "git_sandbox/run/finish.hpp"
+#include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
+#include "remask.hpp"
+#include "tools.hpp"
 
 #include <sys/stat.h>
 
@@ -16,20 +19,25 @@ namespace git_sandbox {
 
 namespace {
 
-struct Screened {
-    View listing;
-    Masks masks;
-};
-
-Screened screen(const Repository& repository, Journal& journal, const RunInputs& inputs, User& user)
+std::pair<View, Screened> screen(const Repository& repository, Journal& journal, const RunInputs& inputs,
+                                 const Backend& backend, Backend::Build build, User& user)
 {
     // Beside a live run the tree is in an agent's hands, and only what was there before it can be trusted.
     const auto neighbour = journal.live_in_tree();
-    auto listing = survey_work_tree(repository, journal, inputs,
-                                    neighbour && neighbour->has_view("before") ? &neighbour->before() : nullptr, user);
+    const auto* base = neighbour && neighbour->has_view("before") ? &neighbour->before() : nullptr;
+    auto listing = survey_work_tree(repository, journal, inputs, base, user);
+    const auto root = open_file(repository.root(), O_RDONLY | O_DIRECTORY);
+    const auto read = [&](const Entry& entry) {
+        const auto file = open_regular_beneath(root.get(), entry.path);
+        return file ? read_all(file.get()) : "";
+    };
+    auto provided = provide_tools(backend, listing, repository.prefix(), read, build, user);
+    if (provided.has_installed)
+        listing = survey_work_tree(repository, journal, inputs, base, user);
     const auto uncommitted = check_uncommitted(repository.git(), listing, inputs.settings.run, user);
-    auto masks = screen_secrets(repository, inputs, listing, uncommitted, user);
-    return {std::move(listing), std::move(masks)};
+    Screened screened{screen_secrets(repository, inputs, listing, uncommitted, user), std::move(provided.tools),
+                      listing.repositories.front().unfinished.command()};
+    return {std::move(listing), std::move(screened)};
 }
 
 RunSetup setup_of(const Repository& repository, const Run& run, const Backend& backend, const Launch& launch,
@@ -43,7 +51,10 @@ RunSetup setup_of(const Repository& repository, const Run& run, const Backend& b
                    .guarded = mounts.guarded,
                    .transfers = backend.engine.sees_our_files ? std::vector<Mount>{} : launch.spec.mounts,
                    .root_permissions = static_cast<unsigned>(fs::status(repository.root()).permissions()),
-                   .has_terminal = launch.spec.input == ContainerSpec::Input::terminal};
+                   .has_terminal = launch.spec.input == ContainerSpec::Input::terminal,
+                   .install_folders = mounts.install_folders,
+                   .services = service_containers(launch),
+                   .start_folder = repository.prefix()};
     for (const auto& mask : masks)
         setup.masked.push_back(mask.first);
     return setup;
@@ -54,8 +65,9 @@ TreeMounts isolate(const Repository& repository, const Backend& backend, Run& ru
 {
     user.working_on("copying the work tree");
     auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder());
-    auto mounts = TreeMounts::plan(repository, backend, run.before(), masks,
-                                   {run.copy_folder(), run.folder(), backend.settings.run.read_only});
+    auto mounts = TreeMounts::plan(
+        repository, backend, run.before(), masks,
+        {run.copy_folder(), run.folder(), backend.settings.run.read_only, {}, {std::to_string(run.record.id)}});
     copy.save(run.view_file("before"));
     run.hold("before", std::move(copy));
     return mounts;
@@ -103,7 +115,8 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     auto tree_lock = prepared.is_isolated ? nullptr : std::make_unique<FileLock>(lock_tree(repository, journal, user));
     if (tree_lock)
         require_no_live_run(journal);
-    auto [listing, masks] = screen(repository, journal, inputs, user);
+    auto [listing, screened] = screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+    const auto& masks = screened.screening.masks;
 
     auto run = journal.begin(Operation::Kind::run, request.name, prepared.is_isolated);
     Unstarted unstarted(repository, journal, run);
@@ -125,8 +138,10 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     const auto mounts = prepared.is_isolated ? isolate(repository, backend, run, masks, user)
                                              : TreeMounts::plan(repository, backend, before, masks,
                                                                 {tree, run.folder(), settings.run.read_only});
-    const auto launch =
-        agent_launch(repository, inputs, prepared, request, mounts, run.folder(), std::to_string(run.record.id), user);
+    screened.outdated_installs =
+        outdated_installs(repository, prepared.is_isolated ? run.before() : before, mounts.install_folders);
+    const auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
+                                     std::to_string(run.record.id), user);
     const auto setup = setup_of(repository, run, backend, launch, mounts, masks);
     run.save(setup);
     mounts.make_mount_points(tree);
@@ -135,12 +150,13 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     Session session(backend, launch);
     if (is_put_off)
         take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user);
-    user.working_on("starting the container");
+    user.working_on(launch.services.empty() ? "starting the container" : "starting the services");
     session.wait_until_ready();
     user.run_starts(run.record.id);
     unstarted.has_started();
     session.release();
-    const auto outcome = session.wait();
+    auto outcome = session.wait();
+    go_on_with_new_masks(repository, inputs, prepared, request, run, {mounts, launch, outcome}, user);
 
     // The run's own folder is below the top, which the agent can have made unreadable.
     ::chmod(tree.c_str(), setup.root_permissions);
@@ -149,6 +165,8 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     run.record.exit_code = outcome.exit_code;
     auto review = finish_run(repository, journal, inputs, run,
                              {.notes = outcome.notes, .network = outcome.network, .usage = outcome.usage}, user);
+    if (!prepared.is_isolated)
+        note_installs(repository, run.view("after"), mounts.install_folders);
     // The engine may still be passing the agent's output on, to a pager perhaps.
     user.working_on("");
     session.wait_until_removed();
@@ -161,15 +179,20 @@ DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs&
 {
     const auto prepared = Prepared::check(repository.git(), inputs.settings, request, Backend::Build::never, user);
     const auto& backend = prepared.backend;
-    const auto [listing, masks] = screen(repository, journal, inputs, user);
+    const auto [listing, screened] = screen(repository, journal, inputs, backend, Backend::Build::never, user);
     const TempFolder folder(repository.sandbox_folder());
-    const auto mounts = TreeMounts::plan(repository, backend, listing, masks,
+    const auto mounts = TreeMounts::plan(repository, backend, listing, screened.screening.masks,
                                          {prepared.is_isolated ? folder.path() / "tree" : repository.root(),
-                                          folder.path(), inputs.settings.run.read_only});
-    return {
-        backend.engine.program, backend.image,
-        launch_command(backend, agent_launch(repository, inputs, prepared, request, mounts, folder.path(), "dry", user))
-            .arguments};
+                                          folder.path(),
+                                          inputs.settings.run.read_only,
+                                          {},
+                                          {prepared.is_isolated ? "dry" : ""}});
+    const auto launch =
+        agent_launch(repository, inputs, prepared, request, screened, mounts, folder.path(), "dry", user);
+    DryRun plan{backend.engine.program, backend.image, launch_command(backend, launch).arguments};
+    for (const auto& [asked, version, place, failure] : screened.tools)
+        plan.tools.push_back({asked.name, version.empty() ? asked.version : version, asked.from});
+    return plan;
 }
 
 Run begin_snapshot_run(const Repository& repository, Journal& journal, const RunInputs& inputs, User& user)

@@ -1,9 +1,12 @@
 #include "git_sandbox/run/run_on_copy.hpp"
 
+#include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/run/mounts.hpp"
+#include "project_launch.hpp"
+#include "tools.hpp"
 
 #include <future>
 
@@ -20,12 +23,14 @@ Settings with_image_of(const Run& run, Settings settings)
     return settings;
 }
 
-/// A container on a throwaway copy of a run's result. Nothing that it does is kept, but for the volumes.
+/// A container on a throwaway copy of a run's result. Nothing that it does is kept, but in the home directory.
 class ResultCopy {
 public:
     ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result, User& user,
                const fs::path& index_file = {})
-        : backend_(Backend::prepare(with_image_of(run, inputs.settings), nullptr, user)), scratch_(run.folder())
+        : backend_(Backend::prepare(with_image_of(run, inputs.settings), nullptr, user)), scratch_(run.folder()),
+          volumes_(Identity::of(repository), inputs.settings.container.shared_volumes),
+          owner_(fmt::format("{}-{}", run.record.id, short_hash(scratch_.path().string())))
     {
         Masks masks;
         const auto masked = run.setup().masked;
@@ -38,7 +43,7 @@ public:
                 const auto* old = run.before().find(entry.path);
                 return entry.status != Entry::Status::tracked && old != nullptr && old->has(Entry::secret);
             });
-        // An isolated run's snapshots lack the dependency folders, which are the same volumes here.
+        // An isolated run's snapshots lack the dependency folders, which are copies of its volumes here.
         for (const auto& point : run.setup().mount_points)
             if (const std::string path(trim(point, "/"));
                 point.ends_with('/') && file_name(path) != ".git" && result.find(path) == nullptr &&
@@ -50,10 +55,20 @@ public:
         user.working_on("copying the result");
         const auto tree = scratch_.path() / "tree";
         copy_without_masked(repository, result, masks, tree);
-        const auto mounts = TreeMounts::plan(repository, backend_, result, masks,
-                                             {.tree = tree, .folder = scratch_.path(), .index_file = index_file});
+        const bool has_own_installs = run.record.is_isolated && run.record.state == RunState::undecided;
+        const auto mounts =
+            TreeMounts::plan(repository, backend_, result, masks,
+                             {.tree = tree,
+                              .folder = scratch_.path(),
+                              .index_file = index_file,
+                              .owners = {owner_, has_own_installs ? std::to_string(run.record.id) : ""}});
         mounts.make_mount_points(tree);
-        launch = mounts.launch(repository, backend_, "check", scratch_.path() / "in", "");
+        prepare_services(backend_, user);
+        // From the files as they were, since the agent has had the others.
+        const auto read = [&](const Entry& entry) { return entry.is_stored() ? repository.read(entry) : ""; };
+        const auto provided =
+            provide_tools(backend_, run.before(), run.setup().start_folder, read, Backend::Build::if_missing, user);
+        launch = project_launch(repository, backend_, mounts, {"check", scratch_.path() / "in", "", provided.tools});
         launch.streams.input = nothing_.get();
         user.working_on("");
     }
@@ -67,6 +82,7 @@ public:
             std::async(std::launch::async, [&] { user.show_output(output.read_end.get()); });
         const auto closing = std::move(output.write_end);
         const auto outcome = run_container(backend_, launch);
+        volumes_.remove_copies(backend_.engine, [&](const std::string& owner) { return owner == owner_; });
         for (const auto& note : outcome.notes)
             user.note(note);
         return outcome.exit_code;
@@ -79,6 +95,8 @@ public:
 private:
     Backend backend_;
     TempFolder scratch_;
+    Volumes volumes_;
+    std::string owner_;
     Fd nothing_ = open_file("/dev/null", O_RDONLY);
 };
 

@@ -1,6 +1,7 @@
 #include "git_sandbox/run/screen.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/secrets/mask.hpp"
 
@@ -46,10 +47,61 @@ void stop_unless_accepted(const Repository& repository, Scanner& scanner, User& 
         scanner.accept(finding.content_key());
 }
 
+/// Takes out, and returns, the test material that the remote's default branch has too: whoever can clone has it.
+std::vector<Secret> take_published(const Repository& repository, const Scanner& scanner, const GitState& top,
+                                   std::vector<Secret>& findings)
+{
+    ObjectId tip;
+    for (const auto* name : {"origin/HEAD", "origin/main", "origin/master", "*/HEAD", "*/main", "*/master"})
+        for (const auto& ref : top.refs)
+            if (!tip && ref.first.starts_with("refs/remotes/") &&
+                matches_path(fmt::format("refs/remotes/{}", name), ref.first))
+                tip = ref.second;
+    if (!tip || std::ranges::none_of(findings, &Secret::may_be_for_tests))
+        return {};
+    Strings listing{"--literal-pathspecs", "ls-tree", "-z", "--full-tree", tip.hex(), "--"};
+    std::vector<Secret> published;
+    std::ranges::copy_if(findings, std::back_inserter(published), &Secret::may_be_for_tests);
+    append(listing, paths_of(published));
+    std::vector<Secret> known;
+    for (const auto& line : strings_from_nul(repository.git().run(listing)))
+        if (const auto [facts, path] = cut(line, "\t"); contains(facts, " blob "))
+            if (const auto id = ObjectId::from_hex(cut(facts, " blob ").second); repository.objects().contains(id))
+                append(known, scanner.scan_bytes(std::string(path), repository.objects().read(id)));
+    const auto is_published = [&](const Secret& finding) {
+        return finding.may_be_for_tests && std::ranges::find(known, finding.secret, &Secret::secret) != known.end();
+    };
+    std::erase_if(published, std::not_fn(is_published));
+    std::erase_if(findings, is_published);
+    return published;
+}
+
+/// The run's own service gets it in the clear, and a program needs it to connect there.
+bool is_for_a_service(const Settings& settings, const Secret& finding)
+{
+    return finding.is_guess && std::ranges::any_of(settings.services, [&](const Service& service) {
+               return std::ranges::any_of(service.env,
+                                          [&](const auto& pair) { return cut(pair, "=").second == finding.secret; });
+           });
+}
+
+/// Names are taken only where the mask has them too, so that no part of a secret is told.
+std::string describe_places(const std::string& path, const std::string& mask, const std::vector<Secret>& findings)
+{
+    static const Pattern assigned(R"(^\W*(?:export\s+)?([A-Za-z_][\w.-]{0,60})["']?\s*[=:])");
+    Strings places;
+    for (const auto& finding : findings) {
+        const auto name = assigned.find(finding.line_text);
+        places.push_back(!name.empty() && contains(mask, name[1]) ? std::string(name[1])
+                                                                  : fmt::format("line {}", finding.line));
+    }
+    return fmt::format("`{}` ({})", printable(path), mask == mask_text ? "all of it" : join_some(places, 40));
+}
+
 } // namespace
 
-Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing, const Strings& uncommitted,
-                     User& user)
+Screening screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing,
+                         const Strings& uncommitted, User& user)
 {
     const auto mode = inputs.settings.secrets.mode;
     user.working_on("scanning for secrets");
@@ -75,16 +127,24 @@ Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View
     for (const auto& finding : scan.findings) {
         if (listing.find(finding.path)->status == Entry::Status::tracked)
             (finding.is_guess ? guesses : blocking).push_back(finding);
-        else
+        else if (!is_for_a_service(inputs.settings, finding))
             (mode == SecretsMode::block ? blocking : maskable[finding.path]).push_back(finding);
     }
+    if (const auto published =
+            mode == SecretsMode::mask && !blocking.empty()
+                ? take_published(repository, inputs.scanner(), listing.repositories.front(), blocking)
+                : std::vector<Secret>{};
+        !published.empty())
+        user.tell("secrets", fmt::format("the agent can read {} that the remote has too: {}",
+                                         counted(published.size(), "test key"), join_some(paths_of(published))));
     stop_unless_accepted(repository, inputs.scanner(), user, blocking,
                          mode == SecretsMode::block ? "" : ", which git tracks, so the agent could read it");
     if (!guesses.empty())
         user.tell("secrets", fmt::format("{} in tracked files may be secret: {} (see `git sandbox scan`)",
                                          counted(guesses.size(), "value"), join_some(paths_of(guesses))));
 
-    Masks masks;
+    Screening screening;
+    auto& masks = screening.masks;
     Strings summary;
     std::vector<Secret> exposed;
     const auto root = open_file(repository.root(), O_RDONLY | O_DIRECTORY);
@@ -95,6 +155,7 @@ Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View
             throw Error(path + " changed while it was being scanned", "run the command again");
         masks[path] =
             entry.identity.size > large_file_size ? std::string(mask_text) : make_mask(read_all(file.get()), findings);
+        screening.places.push_back(describe_places(path, masks[path], findings));
         summary.push_back(fmt::format("{} ({})", path, counted(findings.size(), "key")));
         if (lingers_in_objects(repository, listing, ObjectId::of_file(file.get(), entry.identity.size)))
             append(exposed, findings);
@@ -104,7 +165,7 @@ Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View
         ", which was once added or stashed, so git's objects still hold it (`git gc --prune=now` drops what nothing refers to)");
     if (!masks.empty())
         user.tell("secrets", "hidden from the agent: " + join_some(summary));
-    return masks;
+    return screening;
 }
 
 } // namespace git_sandbox

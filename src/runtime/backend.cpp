@@ -4,7 +4,9 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/config/mirrors.hpp"
 #include "git_sandbox/network/proxy.hpp"
 #include "git_sandbox/runtime/image_build.hpp"
@@ -47,18 +49,30 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
     ContainerSpec result{.name = new_container_name(purpose),
                          .image = image,
                          .settings = settings.container,
-                         .has_bridge = settings.network.mode == NetworkMode::bridge};
+                         .has_bridge = settings.network.mode == NetworkMode::bridge,
+                         .has_name_server = settings.network.mode == NetworkMode::filtered};
     result.mounts = {{Mount::Kind::read_only, inbox, inbox_path},
                      {Mount::Kind::read_only, inbox / "certificates.pem", "/etc/git-sandbox/certificates.pem"}};
 
+    write_file(inbox / "enter.sh", embedded("config/image/enter.sh"), 0644);
+    const auto show_as = [&](const char* target, const std::string& text) {
+        write_file(inbox / file_name(target), text, 0644);
+        result.mounts.push_back({Mount::Kind::read_only, inbox / file_name(target), target});
+    };
+    // Podman takes no --dns for a container with no network.
+    if (result.has_name_server && engine.is_podman)
+        show_as("/etc/resolv.conf", fmt::format("nameserver {}\n", name_server));
+
     auto& variables = result.environment;
-    // These size themselves by the host's cores, and every thread counts against the process limit.
-    const auto threads =
-        std::to_string(static_cast<unsigned>(std::ceil(std::min<double>(settings.container.limits.cpus, engine.cpus))));
-    for (const auto* name :
-         {"GOMAXPROCS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS",
-          "CARGO_BUILD_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "PYTHON_CPU_COUNT", "BUN_JSC_numberOfGCMarkers"})
-        variables[name] = threads;
+    // Build tools size themselves by the host's cores. They ask a variable, the C library, or what init lets them run
+    // on.
+    const auto cpus = static_cast<unsigned>(std::ceil(std::min<double>(settings.container.limits.cpus, engine.cpus)));
+    for (const auto* name : {"GIT_SANDBOX_CPUS", "GOMAXPROCS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS",
+                             "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "CARGO_BUILD_JOBS",
+                             "CMAKE_BUILD_PARALLEL_LEVEL", "PYTHON_CPU_COUNT", "BUN_JSC_numberOfGCMarkers"})
+        variables[name] = std::to_string(cpus);
+    if (cpus < engine.cpus && engine.sees_our_files && settings.container.runtime.empty())
+        show_as("/sys/devices/system/cpu/online", cpus == 1 ? "0\n" : fmt::format("0-{}\n", cpus - 1));
     // Set even when empty, since Docker would fill them from its own config, passwords and all.
     const auto proxy =
         settings.network.mode == NetworkMode::filtered ? fmt::format("http://127.0.0.1:{}", proxy_port) : "";

@@ -165,7 +165,7 @@ void Engine::remove_container(const std::string& name) const
 {
     for (int tries = 0; tries < 50; ++tries) {
         capture(command({"kill", name}), {.timeout = patience});
-        capture(command({"rm", "--force", name}), {.timeout = patience});
+        capture(command({"rm", "--force", "--volumes", name}), {.timeout = patience});
         if (!has_container(name))
             return;
         std::this_thread::sleep_for(std::chrono::milliseconds(100));

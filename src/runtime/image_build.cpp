@@ -1,12 +1,15 @@
 #include "git_sandbox/runtime/image_build.hpp"
 
+#include "follow_lines.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/config/mirrors.hpp"
+#include "git_sandbox/project/toolchain.hpp"
 
 namespace git_sandbox {
 
@@ -29,44 +32,39 @@ public:
                                     settings_.dockerfile),
                         "review the run and build it with `git sandbox image build`, or name another with --image");
         if (stage.kind == ImageStage::Kind::own_dockerfile)
-            return build(stage, settings_.dockerfile);
+            return build_own(stage);
         // The certificates and mirrors are no part of the tag: each run brings the host's current ones.
         const TempFolder context(cache_folder());
         write_file(context.path() / "Dockerfile", stage.dockerfile, 0644);
         write_file(context.path() / "certificates.pem", host_certificates(), 0644);
         for (const auto& [path, content] : stage.files)
             write_file(context.path() / path, content, 0644);
-        build(stage, context.path() / "Dockerfile");
+        build(stage, context.path() / "Dockerfile", context.path());
     }
 
 private:
-    /// The end of the output on failure, else nothing.
-    std::optional<std::string> failure_of(const Command& command) const
-    {
-        Pipe output;
-        const auto nothing = open_file("/dev/null", O_RDONLY);
-        Process process(command, {nothing.get(), output.write_end.get(), output.write_end.get()});
-        output.write_end.reset();
-        std::string log;
-        std::string block(4096, '\0');
-        for (ssize_t count = 0; (count = ::read(output.read_end.get(), block.data(), block.size())) > 0;) {
-            log.append(block, 0, static_cast<std::size_t>(count));
-            log.erase(0, log.size() - std::min<std::size_t>(log.size(), 1500));
-            if (const auto recent = split(log, "\r\n"); !recent.empty())
-                progress_.on_line(recent.back());
-        }
-        return process.wait() == 0 ? std::nullopt
-                                   : std::optional(std::string(trim(log.size() < 1500 ? log : cut(log, "\n").second)));
-    }
-
     void run(const Command& command, const std::string& what) const
     {
-        if (const auto failure = failure_of(command))
+        if (const auto failure = failure_of(command, progress_.on_line))
             throw Error(fmt::format("cannot build the image ({}):\n{}", what, *failure),
                         "fix the cause and run the command again; finished stages are kept");
     }
 
-    void build(const ImageStage& stage, const fs::path& dockerfile) const
+    void build_own(const ImageStage& stage) const
+    {
+        if (settings_.context.empty())
+            return build(stage, settings_.dockerfile, fs::path(settings_.dockerfile).parent_path());
+        // `COPY . .` must not bring an ignored .env into the image, where no mask covers it.
+        const TempFolder copy(cache_folder());
+        const auto git = Git::discover(settings_.context);
+        const auto inside = relative_within(fs::canonical(settings_.context), git.work_tree).value_or("");
+        git.run({"checkout-index", "-z", "--stdin", "--prefix=" + copy.path().string() + "/"},
+                git.run({"--literal-pathspecs", "ls-files", "-z", "--", inside.empty() ? "." : inside}));
+        fs::create_directories(copy.path() / inside);
+        build(stage, settings_.dockerfile, copy.path() / inside);
+    }
+
+    void build(const ImageStage& stage, const fs::path& dockerfile, const fs::path& context) const
     {
         // The host's network, since a company's mirror or proxy is often reached only from there.
         Strings arguments{"build", "--network=host", "--tag=" + stage.tag, "--file=" + dockerfile.string()};
@@ -82,7 +80,9 @@ private:
              {"http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"})
             if (!environment(name).empty())
                 arguments.push_back("--build-arg=" + name);
-        arguments.push_back(dockerfile.parent_path().string());
+        if (stage.kind == ImageStage::Kind::own_dockerfile && !settings_.target.empty())
+            arguments.push_back("--target=" + settings_.target);
+        arguments.push_back(context.string());
         run(engine_.command(arguments), stage.title);
     }
 
@@ -92,7 +92,7 @@ private:
         if (settings_.source != ImageSource::bootstrap || !can_bootstrap) {
             const auto failure = has_image(engine_, settings_.base)
                                      ? std::nullopt
-                                     : failure_of(engine_.command({"pull", settings_.base}));
+                                     : failure_of(engine_.command({"pull", settings_.base}), progress_.on_line);
             if (!failure)
                 return run(engine_.command({"tag", settings_.base, tag}), "base image");
             if (settings_.source == ImageSource::pull || !can_bootstrap)
@@ -144,7 +144,10 @@ void learn_from_image(Engine& engine, const std::string& tag)
     const TempFolder probe(cache_folder());
     const auto token = probe.path().filename().string();
     write_file(probe.path() / "token", token, 0644);
-    const auto question = "cat /probe/token 2>/dev/null; echo\n" + std::string(Mirrors::question());
+    auto question = "cat /probe/token 2>/dev/null; echo\n" + std::string(Mirrors::question());
+    for (const auto& [name, table] : tool_catalogue()["tools"].items())
+        if (table.contains("probe"))
+            question += fmt::format("echo \"tool {} $({} 2>/dev/null | head -n 1)\"\n", name, text_of(table, "probe"));
     auto answer = engine.run_briefly(tag, {"sh", "-c", question}, {{Mount::Kind::read_only, probe.path(), "/probe"}});
     engine.sees_our_files = answer.out.starts_with(token);
     if (answer.status != 0)
@@ -153,6 +156,8 @@ void learn_from_image(Engine& engine, const std::string& tag)
         throw Error(fmt::format("{} cannot start a container: {}", engine.program, trim(answer.errors)),
                     "`git sandbox doctor` checks the engine");
     engine.images[tag] = Mirrors::from_answer(answer.out);
+    for (const auto& found : Pattern(R"((?m)^tool (\S+) [^\d\n]*(\d+(?:\.\d+)+))").find_all(answer.out))
+        engine.images[tag]["tools"][found[1]] = found[2];
 }
 
 Strings prune_images(const Engine& engine, const Strings& kept)

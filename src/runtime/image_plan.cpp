@@ -42,9 +42,12 @@ ImageStage base_stage(const Settings::Image& image)
     const auto text = image.frozen_dockerfile ? image.frozen_dockerfile : read_file(image.dockerfile);
     if (!text)
         throw Error(fmt::format("image.dockerfile names {}, which does not exist", image.dockerfile));
-    return tagged("base", {.kind = ImageStage::Kind::own_dockerfile,
-                           .title = "base image, from " + image.dockerfile,
-                           .dockerfile = image.dockerfile + "\n" + *text});
+    ImageStage stage{.kind = ImageStage::Kind::own_dockerfile,
+                     .title = "base image, from " + image.dockerfile,
+                     .dockerfile = image.dockerfile + image.context + image.target + "\n" + *text};
+    for (const auto& pair : image.build_args)
+        stage.arguments.emplace(cut(pair, "="));
+    return tagged("base", stage);
 }
 
 ImageStage project_stage(const Settings::Image& image, const std::string& parent)
@@ -71,8 +74,7 @@ ImageStage sandbox_stage(const Engine& engine, const std::string& parent)
                      .dockerfile = recipe("sandbox", parent),
                      .arguments = {{"AGENT_UID", std::to_string(user)}, {"AGENT_GID", std::to_string(group)}}};
     for (const auto& [path, content] : embedded_files())
-        if (path.starts_with("src/") || path.starts_with("include/") || path == "config/image/enter.sh" ||
-            path == "config/image/add-user.sh")
+        if (path.starts_with("src/") || path.starts_with("include/") || path == "config/image/add-user.sh")
             stage.files.emplace(path, content);
     return tagged("sandbox", stage);
 }

@@ -1,11 +1,8 @@
 #include "git_sandbox/runtime/images.hpp"
 
-#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/files.hpp"
-#include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/runtime/image_build.hpp"
-#include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/runtime/job.hpp"
 
 #include <fmt/format.h>
 
@@ -13,19 +10,13 @@ namespace git_sandbox {
 
 namespace {
 
-std::string newest_version(const Backend& backend, const Agent& agent)
+std::string newest_version(const Backend& backend, const Agent& agent, User& user)
 {
-    const TempFolder scratch(cache_folder());
-    const auto answer = open_file(scratch.path() / "answer", O_WRONLY | O_CREAT);
-    const auto nothing = open_file("/dev/null", O_RDONLY);
-    Launch launch{.spec = backend.spec("update", scratch.path() / "in"),
-                  .inbox = scratch.path() / "in",
-                  .streams = {nothing.get(), answer.get(), STDERR_FILENO}};
-    launch.spec.command = {"npm", "view", "--json", "--", agent.package + "@" + agent.version, "version"};
-    const bool answered = run_container(backend, launch).exit_code == 0;
-    const auto versions = strings_of(Json::parse(read_file(scratch.path() / "answer").value_or(""), nullptr, false));
-    if (!answered || versions.empty())
-        throw Error("npm does not know a version of " + agent.package,
+    const auto answer = run_job(
+        backend, "update", {"npm", "view", "--json", "--", agent.package + "@" + agent.version, "version"}, {}, user);
+    const auto versions = strings_of(Json::parse(answer.out, nullptr, false));
+    if (answer.outcome.exit_code != 0 || versions.empty())
+        throw Error(fmt::format("npm does not know a version of {}:\n{}", agent.package, answer.errors),
                     "check the network, and the registry that npm is set to use");
     return versions.back();
 }
@@ -34,15 +25,13 @@ std::string newest_version(const Backend& backend, const Agent& agent)
 
 Strings update_agents(const Settings& settings, User& user)
 {
-    auto backend = Backend::prepare(settings, nullptr, user);
-    backend.settings.network.mode = NetworkMode::filtered;
-    backend.settings.network.allow = {"@registries"};
+    const auto backend = with_network_for(Backend::prepare(settings, nullptr, user), {"@registries"});
     Strings versions;
     for (const auto& [name, agent] : settings.agents) {
         if (agent.package.empty())
             continue;
         user.working_on("asking npm about " + agent.package);
-        const auto version = newest_version(backend, agent);
+        const auto version = newest_version(backend, agent, user);
         const auto installed = backend.engine.run_briefly(
             backend.image, {"jq", "-j", ".version",
                             fmt::format("/opt/agents/{}/lib/node_modules/{}/package.json", name, agent.package)});

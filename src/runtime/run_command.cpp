@@ -1,4 +1,5 @@
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/network/proxy.hpp"
 #include "git_sandbox/runtime/engine.hpp"
 
 #include <fmt/format.h>
@@ -26,7 +27,7 @@ void add_mount(const Engine& engine, const ContainerSpec& spec, const Mount& mou
     }
     auto text = fmt::format("type={},{},{}", mount.is_bind() ? "bind" : "volume", csv_field("source=" + mount.source),
                             csv_field("target=" + mount.target));
-    if (mount.kind == Mount::Kind::read_only)
+    if (mount.kind == Mount::Kind::read_only || mount.kind == Mount::Kind::read_only_volume)
         text += ",readonly";
     if (mount.kind == Mount::Kind::bare_volume && !engine.is_podman)
         text += ",volume-nocopy";
@@ -59,18 +60,45 @@ void add_limits(const Engine& engine, const Settings::Container& settings, Strin
         arguments.push_back(process_ulimit());
 }
 
+void add_network(const Engine& engine, const ContainerSpec& spec, Strings& arguments)
+{
+    const bool is_service = !spec.joined_network.empty();
+    const bool is_gvisor = contains(spec.settings.runtime, "runsc");
+    if (engine.is_podman && is_gvisor && !spec.has_bridge)
+        arguments.emplace_back("--runtime-flag=network=none");
+    // Rootless Podman's own default is a namespace of its own too, and needs no bridge.
+    if (!spec.has_bridge || !engine.is_podman || !engine.is_rootless)
+        arguments.push_back("--network=" + (is_service ? spec.joined_network : spec.has_bridge ? "bridge" : "none"));
+    if (!is_service)
+        append(arguments, Strings{"--hostname=sandbox", "--add-host=sandbox:127.0.0.1"});
+    // Docker gives a container that joins another that one's names, and opens the low ports by itself.
+    for (const auto& name : !is_service || engine.is_podman ? spec.local_names : Strings{})
+        arguments.push_back(fmt::format("--add-host={}:127.0.0.1", name));
+    if (engine.is_podman && !is_service && !is_gvisor)
+        arguments.emplace_back("--sysctl=net.ipv4.ip_unprivileged_port_start=0");
+    if (spec.has_name_server && !engine.is_podman)
+        append(arguments, Strings{fmt::format("--dns={}", name_server), "--dns-search=."});
+}
+
 void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& arguments)
 {
+    const bool is_service = !spec.joined_network.empty();
     const auto [user, group] = spec.as_root ? std::pair{0U, 0U} : engine.agent_ids();
-    append(arguments, Strings{fmt::format("--user={}:{}", user, group), "--cap-drop=ALL"});
-    if (engine.is_podman && engine.is_rootless)
+    if (!is_service)
+        arguments.push_back(fmt::format("--user={}:{}", user, group));
+    arguments.emplace_back("--cap-drop=ALL");
+    if (engine.is_podman && engine.is_rootless && !is_service)
         arguments.emplace_back("--userns=keep-id");
-    if (spec.settings.sudo)
-        for (const std::string name :
-             {"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETGID", "SETUID", "SYS_CHROOT", "NET_BIND_SERVICE"})
-            arguments.push_back("--cap-add=" + name);
+    // A database's image starts as root, takes its files over, and becomes its own user.
+    Strings capabilities;
+    if (is_service || spec.settings.sudo)
+        capabilities = {"CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"};
+    if (spec.settings.sudo && !is_service)
+        append(capabilities, Strings{"FSETID", "SYS_CHROOT", "NET_BIND_SERVICE"});
     else
         arguments.emplace_back("--security-opt=no-new-privileges");
+    for (const auto& name : capabilities)
+        arguments.push_back("--cap-add=" + name);
     if (!spec.settings.apparmor.empty())
         arguments.push_back("--security-opt=apparmor=" + spec.settings.apparmor);
     if (engine.has_selinux && !spec.settings.selinux_relabel)
@@ -79,16 +107,9 @@ void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& a
     if (const auto& runtime = spec.settings.runtime.empty() ? engine.default_runtime : spec.settings.runtime;
         !runtime.empty())
         arguments.push_back("--runtime=" + runtime);
-    if (engine.is_podman && contains(spec.settings.runtime, "runsc") && !spec.has_bridge)
-        arguments.emplace_back("--runtime-flag=network=none");
-    append(arguments, Strings{spec.has_bridge ? "--network=bridge" : "--network=none", "--hostname=sandbox",
-                              "--add-host=sandbox:127.0.0.1"});
     // containers.conf can change Podman's defaults, and the agent's processes must end with init.
     if (engine.is_podman)
         append(arguments, Strings{"--http-proxy=false", "--pid=private"});
-    // Rootless Podman's own default is a namespace of its own too, and needs no bridge.
-    if (engine.is_podman && engine.is_rootless)
-        std::erase(arguments, "--network=bridge");
 }
 
 } // namespace
@@ -96,8 +117,9 @@ void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& a
 Command Engine::run_command(const ContainerSpec& spec) const
 {
     auto arguments = sees_our_files ? Strings{"run", "--rm"} : Strings{"create"};
-    append(arguments, Strings{"--name=" + spec.name, "--label=git-sandbox", "--pull=never", "--log-driver=none",
-                              "--workdir=" + spec.folder});
+    append(arguments, Strings{"--name=" + spec.name, "--label=git-sandbox", "--pull=never", "--log-driver=none"});
+    if (!spec.folder.empty())
+        arguments.push_back("--workdir=" + spec.folder);
     if (spec.input != ContainerSpec::Input::none)
         arguments.emplace_back("--interactive");
     if (spec.input == ContainerSpec::Input::terminal)
@@ -105,6 +127,7 @@ Command Engine::run_command(const ContainerSpec& spec) const
     if (spec.input != ContainerSpec::Input::none && sees_our_files)
         arguments.push_back(detach_keys_option());
     add_confinement(*this, spec, arguments);
+    add_network(*this, spec, arguments);
     add_limits(*this, spec.settings, arguments);
     for (const auto& mount : spec.mounts)
         add_mount(*this, spec, mount, arguments);

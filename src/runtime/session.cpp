@@ -9,9 +9,10 @@
 #include "init_link.hpp"
 #include "limit_checks.hpp"
 #include "live_policy.hpp"
+#include "services.hpp"
 #include "signal_watch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 #include <thread>
@@ -84,10 +85,15 @@ public:
         result_.limits = numbers_in(hello_);
         is_first_process_ = result_.limits["pid"] == 1;
         result_.limits.erase("pid");
+        if (launch_.check_tool_store)
+            launch_.check_tool_store(fields_of(hello_)["tools"]);
+        turn_.reset();
+        if (!launch_.services.empty())
+            for (services_.emplace(backend_, launch_).start(); !services_->are_ready();)
+                throw_if_interrupted();
         if (const auto breach = launch_.stop.reason_to_kill())
             throw Error(breach->facts.at(0) + " was replaced or removed while the container started",
                         "run the command again");
-        turn_.reset();
     }
 
     void release()
@@ -100,6 +106,8 @@ public:
             go += fmt::format(" {}", api_port);
         for (const auto port : std::set(network.host_ports.begin(), network.host_ports.end()))
             go += fmt::format(" {}", port);
+        if (network.mode == NetworkMode::filtered)
+            go += " names";
         for (const auto& published : published_)
             link_.value().watch(published.first.get(), [&] {
                 link_.value().open(accept_connection(published.first.get()), published.second);
@@ -118,13 +126,14 @@ public:
         }
         let_init_end();
         result_.network = proxy_.stop();
+        services_.reset();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
         const bool is_empty = wait_until_container_is_empty();
         result_.exit_code = is_empty ? status_.value() : engine_->wait();
         stage_ = Stage::ended;
         if (!is_empty && backend_.engine.sees_our_files)
             wait_until_removed();
-        if (!status_ && result_.notes.empty())
+        if (!status_ && std::ranges::count(result_.notes, "stopped", &Finding::family) == 0)
             result_.notes.push_back({"container/abrupt"});
         signals_.reset();
         append(result_.notes, limits_hit(backend_.settings.container.limits, result_.usage));
@@ -170,16 +179,29 @@ private:
                                           event.host + " " + event.reason + event.failure);
                              }};
         if (backend_.settings.network.mode == NetworkMode::filtered)
-            options.decide = [this](const Destination& destination) { return policy_.decide(destination); };
+            options.policy = [this] { return policy_.current(); };
         return options;
+    }
+
+    void publish_ports()
+    {
+        for (const auto port : backend_.settings.network.publish)
+            published_.emplace_back(listen_on_loopback(port), port);
+        for (const auto port : backend_.settings.network.publish_if_free) {
+            try {
+                published_.emplace_back(listen_on_loopback(port), port);
+            } catch (const Error& failure) {
+                if (!has(backend_.settings.network.publish, port))
+                    result_.notes.push_back({"port-taken", "", {failure.what()}});
+            }
+        }
     }
 
     void start_engine()
     {
         require_supported_limits(backend_);
         if (launch_.publishes_ports)
-            for (const auto port : backend_.settings.network.publish)
-                published_.emplace_back(listen_on_loopback(port), port);
+            publish_ports();
         way_in_.emplace(backend_, launch_);
 
         auto command = launch_command(backend_, launch_);
@@ -208,9 +230,14 @@ private:
                 if (!way_in_.value().can_fail_early())
                     return let_init_end();
             }
-            if (signals_ && SignalWatch::take() != 0)
-                throw Error("interrupted before the container started");
+            throw_if_interrupted();
         }
+    }
+
+    void throw_if_interrupted() const
+    {
+        if (signals_ && SignalWatch::take() != 0)
+            throw Error("interrupted before the container started");
     }
 
     void connect()
@@ -219,8 +246,9 @@ private:
         if (!link_)
             return;
         link_->on_message = [this](std::string_view message) { take(message); };
-        link_->on_open = [this](std::uint16_t port) {
-            return has(backend_.settings.network.host_ports, port) ? connect_to_loopback(port) : proxy_.serve(port);
+        link_->on_open = [this](std::uint16_t port, std::string_view host) {
+            return host.empty() && has(backend_.settings.network.host_ports, port) ? connect_to_loopback(port)
+                                                                                   : proxy_.serve(port, host);
         };
     }
 
@@ -240,6 +268,11 @@ private:
     {
         if (message.starts_with("hello") && hello_.empty())
             hello_ = message;
+        if (message.starts_with("name ")) {
+            const auto [query, host] = cut(cut(message, " ").second, " ");
+            link_.value().send_message(
+                fmt::format("name {} {}", query.substr(0, 10), fmt::join(proxy_.allowed_ports(host), " ")));
+        }
         if (message.starts_with("bye")) {
             result_.usage = numbers_in(message);
             status_ = static_cast<int>(result_.usage["status"] % 256);
@@ -284,6 +317,7 @@ private:
     void remove_container()
     {
         link_.reset();
+        services_.reset();
         if (std::exchange(was_removed_, true) || (!engine_ && backend_.engine.sees_our_files))
             return;
         try {
@@ -312,6 +346,7 @@ private:
     std::optional<InitLink> way_in_;
     std::vector<std::pair<Fd, std::uint16_t>> published_;
     std::optional<Process> engine_;
+    std::optional<Services> services_;
 
     std::optional<Multiplexer> link_;
     Clock::time_point last_check_;
@@ -364,7 +399,8 @@ void Session::wait_until_removed()
 Command launch_command(const Backend& backend, const Launch& launch)
 {
     auto spec = launch.spec;
-    spec.command.insert(spec.command.begin(), {init_path, InitLink::carrier(backend), "/usr/local/sbin/sandbox-enter"});
+    spec.command.insert(spec.command.begin(),
+                        {init_path, InitLink::carrier(backend), "sh", std::string(inbox_path) + "/enter.sh"});
     return backend.engine.run_command(spec);
 }
 

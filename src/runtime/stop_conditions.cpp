@@ -15,6 +15,7 @@ void StopConditions::watch_disk(const fs::path& folder, std::uint64_t least_free
 
 void StopConditions::watch_mount(const fs::path& tree, const std::string& path, std::uint64_t inode)
 {
+    std::erase_if(mounted_, [&](const auto& known) { return std::get<1>(known) == path; });
     if (inode != 0)
         mounted_.emplace_back(tree, path, inode);
 }

@@ -64,7 +64,7 @@ TEST_CASE("a flag beats the profile, and both survive being saved")
     const auto layers =
         untrusted("profile = 'strict'", {{"--allow", "network.allow", "a.test"}, {"--cpus", "container.cpus", "1.5"}});
     const auto settings = Settings::from(Layers::load(decode_json(encode_json(layers.save()))));
-    CHECK(settings.container.limits.pids == 50);
+    CHECK(settings.container.limits.pids == 256);
     CHECK(settings.container.limits.cpus == 1.5);
     CHECK(settings.network.own_hosts == Strings{"a.test"});
 }

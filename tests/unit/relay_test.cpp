@@ -71,7 +71,7 @@ TEST_CASE("a stalled connection holds up no other, and takes no more than its sh
     auto guest = over(std::move(far), Multiplexer::Side::guest);
     std::vector<Fd> servers;
     std::vector<Fd> clients;
-    host.on_open = [&](std::uint16_t) {
+    host.on_open = [&](std::uint16_t, std::string_view) {
         auto ends = socket_pair();
         servers.push_back(std::move(ends.first));
         return std::move(ends.second);
@@ -100,7 +100,7 @@ TEST_CASE("a peer that sends past its credit loses the link")
     auto [near, far] = socket_pair();
     auto host = over(std::move(near), Multiplexer::Side::host);
     auto [stalled, served] = socket_pair();
-    host.on_open = [&](std::uint16_t) { return std::move(served); };
+    host.on_open = [&](std::uint16_t, std::string_view) { return std::move(served); };
     send_all(far.get(), frame(0, 1, "port"));
     int rounds = 0;
     while (rounds < 1000 && host.step(0))
@@ -115,7 +115,7 @@ TEST_CASE("damaged frames and requests reach no server, and get no key")
         "GET http://one.test/a?b HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\nhi",
         "POST /other HTTP/1.1\r\nTransfer-Encoding: chunked\r\nExpect: 100-continue\r\n\r\n2\r\nhi\r\n0\r\n\r\n"};
     std::atomic<int> keys_asked_for = 0;
-    Proxy proxy({.decide = [](const Destination&) { return Policy::Decision::unlisted; },
+    Proxy proxy({.policy = [] { return std::make_shared<Policy>(Policy({})); },
                  .key_relay = KeyRelay{"http://127.0.0.1:1", {"/v1/messages"}, [&](const Strings&) {
                                            return Strings{std::to_string(++keys_asked_for)};
                                        }}});
@@ -123,7 +123,10 @@ TEST_CASE("damaged frames and requests reach no server, and get no key")
     for (auto i = case_count(1500); i > 0; --i) {
         auto [near, far] = socket_pair();
         auto host = over(std::move(near), Multiplexer::Side::host);
-        host.on_open = [&](std::uint16_t) { return proxy.serve(i % 2 == 0 ? proxy_port : api_port); };
+        host.on_open = [&](std::uint16_t, std::string_view) {
+            return i % 3 == 0 ? proxy.serve(i % 2 == 0 ? 80 : 443, "one.test")
+                              : proxy.serve(i % 2 == 0 ? proxy_port : api_port);
+        };
         host.on_message = [](std::string_view) {};
         const auto frames =
             frame(0, 1, "port") + frame(1, 1, dice.mutate(dice.pick(requests))) + frame(4, 1, "more") + frame(2, 1, "");
@@ -136,4 +139,22 @@ TEST_CASE("damaged frames and requests reach no server, and get no key")
     CHECK(keys_asked_for == 0);
     CHECK_FALSE(traffic.empty());
     CHECK(std::ranges::all_of(traffic, [](const HostTraffic& host) { return host.allowed == 0; }));
+}
+
+TEST_CASE("a look-up is answered from the policy alone, and a refusal is recorded")
+{
+    Policy policy({});
+    policy.allow("one.test", Policy::Author::user);
+    policy.allow("*.two.test:5432", Policy::Author::user);
+    policy.deny("no.two.test");
+    Proxy proxy({.policy = [&] { return std::make_shared<Policy>(policy); }});
+    CHECK(proxy.allowed_ports("One.test.") == std::vector<std::uint16_t>{80, 443});
+    CHECK(proxy.allowed_ports("db.two.test") == std::vector<std::uint16_t>{5432});
+    CHECK(proxy.allowed_ports("no.two.test").empty());
+    CHECK(proxy.allowed_ports("c2VjcmV0.leak.test").empty());
+    Strings refused;
+    for (const auto& host : proxy.stop())
+        refused.push_back(host.host + ": " + host.reason);
+    CHECK(refused ==
+          Strings{"c2vjcmv0.leak.test: it is not on the allow-list", "no.two.test: it is denied in this sandbox"});
 }

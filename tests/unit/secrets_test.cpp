@@ -1,7 +1,6 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/run/screen.hpp"
-#include "git_sandbox/secrets/mask.hpp"
 #include "test.hpp"
 #include "test_repo.hpp"
 
@@ -16,7 +15,7 @@ Masks masks_of(TestRepo& repo)
 {
     const auto inputs = RunInputs::from_tree(repo.repository, {});
     auto listing = survey_work_tree(repo.repository, repo.journal, inputs, nullptr, repo.nobody);
-    return screen_secrets(repo.repository, inputs, listing, {}, repo.nobody);
+    return screen_secrets(repo.repository, inputs, listing, {}, repo.nobody).masks;
 }
 
 void trust_gitleaks_files(const TestRepo& repo)
@@ -45,7 +44,81 @@ TEST_CASE("a mask hides the secrets and keeps the rest")
 {
     TestRepo repo;
     write_file(repo.root() / ".env", "PORT=8080\r\nDB_PASSWORD=hunter2\r\n");
-    CHECK(masks_of(repo) == Masks{{".env", fmt::format("PORT=8080\r\nDB_PASSWORD={}\r\n", mask_text)}});
+    CHECK(masks_of(repo) == Masks{{".env", "PORT=8080\r\nDB_PASSWORD=maskedm\r\n"}});
+}
+
+TEST_CASE("a mask has its value's prefix, length and alphabet, and is no secret itself")
+{
+    const std::string random = "Zq81vLx0pTe4Rk7WmB2nYc5H";
+    const auto [value, mask] = GENERATE_COPY(table<std::string, std::string>({
+        {token, "glpat-maskedmaskedmaskedma"},
+        {"AKIA" + std::string("Q7ZW3RT5YB2NC6HD"), "AKIAMASKEDMASKEDMASK"},
+        {"pk_live_" + random, "pk_live_maskedmaskedmaskedmasked"},
+        {"9f3a61c07be24d58a1c0", "deadbeefdeadbeefdead"},
+        {"9f3a61c0-7be2-4d58-a1c0-55e17d90b3f2", "deadbeef-dead-dead-dead-deadbeefdead"},
+        {"base64:" + random + "x7Q=", "base64:maskedmaskedmaskedmaskedmaA="},
+        {"https://" + random + "@errors.test/7", "https://maskedmaskedmaskedmasked@masked.mask/1"},
+        {"p4$$-w0rd!", "maskedmask"},
+    }));
+    TestRepo repo;
+    write_file(repo.root() / ".env", "APP_SECRET=" + value);
+    CHECK(masks_of(repo) == Masks{{".env", "APP_SECRET=" + mask}});
+    write_file(repo.root() / ".env", "APP_SECRET=" + mask);
+    CHECK(masks_of(repo).empty());
+}
+
+TEST_CASE("small numbers, booleans and a local server's usual password are not masked")
+{
+    const auto [line, is_masked] = GENERATE(table<std::string, bool>({
+        {"SESSION_TTL_TOKEN_SECONDS=3600", false},
+        {"JWT_TOKEN_LIFETIME=15m", false},
+        {"TOKEN_MAX_AGE_MS=86400000", false},
+        {"AUTH_REQUIRED=True", false},
+        {"POSTGRES_PASSWORD=postgres", false},
+        {"DATABASE_URL=postgres://postgres:postgres@localhost/app", false},
+        {"DB_DSN=postgres://app:app@db:5432/app?sslmode=disable", false},
+        {"CACHE=redis://:redis@127.0.0.1:6379", false},
+        {"DB=Host=localhost;Username=postgres;Password=postgres", false},
+        {"CARD_PIN=4921", true},
+        {"DB_PASSWORD=83712", true},
+        {"API_TOKEN=839201746", true},
+        {"DATABASE_URL=postgres://postgres:postgres@db.corp.net/app", true},
+        {"DATABASE_URL=postgres://app:tiger77@localhost/app", true},
+        {"APP_DSN=https://a:tiger77@b.net/?next=http://localhost", true},
+    }));
+    TestRepo repo;
+    write_file(repo.root() / ".env", line + "\n");
+    CAPTURE(line);
+    CHECK(masks_of(repo).contains(".env") == is_masked);
+}
+
+TEST_CASE("a test's key that the remote has is only a notice, but not a vendor's token")
+{
+    const auto key = [](const char* body) {
+        return fmt::format("-----BEGIN {0}-----\n{1}{1}\n-----END {0}-----\n", "PRIVATE KEY", body);
+    };
+    const auto stops = [](TestRepo& repo, const std::string& path, const std::string& content, bool is_pushed) {
+        write_file(repo.root() / path, content);
+        repo.sh(fmt::format("git add -A; git commit -qm key; git update-ref refs/remotes/origin/{} HEAD",
+                            is_pushed ? "main" : "topic"));
+        return contains(refusal_of([&] { masks_of(repo); }), "1 secret in " + path);
+    };
+    const auto first = key("MIIEvQIBADANBgkqhkiG9w0BAQEFAASC");
+    TestRepo repo;
+    CHECK_FALSE(stops(repo, "tests/certs/key.pem", first, true));
+    CHECK_FALSE(stops(repo, "tests/certs/key.pem", "# moved down\n" + first, false));
+    SECTION("not pushed to the default branch")
+    {
+        CHECK(stops(repo, "tests/certs/key.pem", key("MIIEpAIBAAKCAQEAwKq7Zx3Lm9Tb2Ry5"), false));
+    }
+    SECTION("not in a test")
+    {
+        CHECK(stops(repo, "deploy/latest.pem", first, true));
+    }
+    SECTION("a live format")
+    {
+        CHECK(stops(repo, "tests/api.py", token, true));
+    }
 }
 
 TEST_CASE("gitleaks' files unmask nothing until that very content is trusted")
@@ -80,7 +153,7 @@ TEST_CASE("untrusted gitleaks files still add rules, and speak for what is commi
     CHECK(contains(refusal_of([&] { masks_of(repo); }), "1 secret in fixture"));
     write_file(repo.root() / ".gitleaks.toml",
                "[allowlist]\npaths = ['fixture']\n[[rules]]\nid = 'acme'\nregex = 'acme-\\d+'");
-    CHECK(masks_of(repo) == Masks{{"a.log", std::string(mask_text)}});
+    CHECK(masks_of(repo) == Masks{{"a.log", "maskedmask"}});
 }
 
 TEST_CASE("the agent cannot allow a secret that it adds")

@@ -28,6 +28,9 @@ public:
     /// The agent is about to have the terminal.
     virtual void run_starts(unsigned /*id*/) {}
 
+    /// The agent was killed, and may have left the terminal in its own modes.
+    virtual void take_terminal_back() {}
+
     /// Shows where secrets stand in the way. True where the user accepts them for good.
     virtual bool accepts(const Strings& /*places*/) { return false; }
 

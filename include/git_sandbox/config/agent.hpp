@@ -38,6 +38,8 @@ struct Agent {
     std::string base_url_variable;
     std::string config_folder;
     std::string config_variable;
+    std::string instructions;
+    Strings resume;
     Strings copy;
     std::string settings_file;
     Strings settings_keys;

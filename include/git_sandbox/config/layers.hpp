@@ -6,6 +6,11 @@
 
 namespace git_sandbox {
 
+inline constexpr const char* repository_config_name = ".git-sandbox.toml";
+
+/// What may name a tool or a service, and so stand in a path or a host name.
+bool is_plain_name(std::string_view name);
+
 /// Every setting by its dotted key, as the layers leave it: defaults, user, repository, profile, flags.
 class Layers {
 public:
@@ -28,6 +33,8 @@ public:
     /// Reads a config file, and throws an Error with its file and line for any bad key or value.
     Values parse(std::string_view bytes, const std::string& file) const;
     void add(const Values& layer, Source source);
+    /// For another tool's file that is trusted. It gives way to the repository's own file, the profile and the flags.
+    void add_beneath(const Values& layer);
     /// One flag's value, as it was typed.
     Value parse_flag(const std::string& key, const std::string& text, const std::string& flag) const;
     void apply_profile(const std::string& name);
@@ -45,6 +52,8 @@ public:
     /// The network.allow entries that the user wrote themselves.
     const Strings& own_hosts() const { return own_hosts_; }
 
+    const Json& service_defaults() const { return service_defaults_; }
+
 private:
     const Json* default_for(const std::string& key) const;
     Json checked(const std::string& key, Json value, const std::string& origin) const;
@@ -52,6 +61,7 @@ private:
     Values values_;
     Values withheld_;
     Json agent_defaults_;
+    Json service_defaults_;
     Json profiles_;
     Strings own_hosts_;
 };

@@ -4,8 +4,6 @@
 
 namespace git_sandbox {
 
-inline constexpr const char* repository_config_name = ".git-sandbox.toml";
-
 struct Flag {
     std::string name;
     std::string key;

@@ -20,6 +20,26 @@ struct Limits {
     unsigned open_files = 0;
 };
 
+struct ToolRequest {
+    std::string name;
+    /// As the project writes it: a version, a range or a word. Empty for any.
+    std::string version;
+    /// The file or the flag that asks for it.
+    std::string from;
+
+    bool operator==(const ToolRequest&) const = default;
+};
+
+struct Service {
+    std::string name;
+    std::string image;
+    Strings env;
+    Strings command;
+    std::string ready;
+    unsigned port = 0;
+    std::chrono::seconds ready_timeout{};
+};
+
 /// The effective settings, typed. config/default.toml explains each.
 struct Settings {
     struct Run {
@@ -31,6 +51,10 @@ struct Settings {
         std::chrono::seconds timeout{};
         std::string test;
         Strings env;
+        Strings set_env;
+        Strings setup;
+        Strings start;
+        bool find_tools{};
         Strings mounts;
         std::uint64_t min_free_disk{};
     } run;
@@ -53,6 +77,9 @@ struct Settings {
         std::string dockerfile;
         /// Its text before an agent had the tree. With this it is never built, since its context may be the agent's.
         std::optional<std::string> frozen_dockerfile;
+        std::string context;
+        std::string target;
+        Strings build_args;
         Strings packages;
         Strings setup;
     } image;
@@ -64,6 +91,7 @@ struct Settings {
         Strings deny;
         std::vector<std::uint16_t> publish;
         std::vector<std::uint16_t> host_ports;
+        std::vector<std::uint16_t> publish_if_free;
         bool relay_login{};
         std::map<std::string, Strings> groups;
     } network;
@@ -95,6 +123,8 @@ struct Settings {
     } gc;
 
     HookPlace commit_hooks{};
+    std::vector<ToolRequest> tools;
+    std::vector<Service> services;
     std::map<std::string, Agent> agents;
     /// Keys that the repository's file sets in vain, until it is trusted.
     Strings withheld;

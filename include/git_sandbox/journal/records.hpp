@@ -23,9 +23,15 @@ struct RunSetup {
     std::vector<Mount> transfers;
     unsigned root_permissions = 0755;
     bool has_terminal = false;
+    /// The dependency folders that have volumes, and the services' containers.
+    Strings install_folders;
+    Strings services;
+    /// Within the tree.
+    std::string start_folder;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
-                                                guarded, transfers, root_permissions, has_terminal)
+                                                guarded, transfers, root_permissions, has_terminal, install_folders,
+                                                services, start_folder)
 
 struct FileSummary {
     std::string path;

@@ -21,12 +21,13 @@ public:
     static constexpr std::size_t window = std::size_t{128} << 10U;
 
     /// Returns the socket that serves a connection which the peer opened, or none to refuse it.
-    std::function<Fd(std::uint16_t port)> on_open;
+    std::function<Fd(std::uint16_t port, std::string_view host)> on_open;
     std::function<void(std::string_view)> on_message;
 
     Multiplexer(Side side, Fd input, Fd output);
 
-    void open(Fd socket, std::uint16_t port);
+    /// With no host, the port is one of the loopback.
+    void open(Fd socket, std::uint16_t port, std::string_view host = {});
     void send_message(std::string_view text);
     /// Calls back from `step` whenever the descriptor can be read.
     void watch(int fd, std::function<void()> on_readable);

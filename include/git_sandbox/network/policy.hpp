@@ -42,6 +42,8 @@ public:
     void deny(const std::string& entry) { add(entry, Decision::denied); }
 
     Decision decide(const Destination& destination) const;
+    /// Each port on which some host is allowed.
+    std::vector<std::uint16_t> ports() const;
 
 private:
     struct Entry {

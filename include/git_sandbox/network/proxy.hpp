@@ -8,6 +8,7 @@
 #include <atomic>
 #include <functional>
 #include <list>
+#include <memory>
 #include <thread>
 
 namespace git_sandbox {
@@ -15,6 +16,8 @@ namespace git_sandbox {
 /// The container's loopback ports for the proxy, and for the model's API.
 inline constexpr std::uint16_t proxy_port = 47128;
 inline constexpr std::uint16_t api_port = 47129;
+/// Where init answers for the allowed names.
+inline constexpr const char* name_server = "127.77.0.1";
 
 /// The model's API, which the agent reaches with a placeholder for its key.
 struct KeyRelay {
@@ -26,7 +29,7 @@ struct KeyRelay {
 
 struct ProxyOptions {
     /// Called before each decision, since the user can widen the list during a run. None serves no proxy.
-    std::function<Policy::Decision(const Destination&)> decide;
+    std::function<std::shared_ptr<const Policy>()> policy;
     std::optional<KeyRelay> key_relay;
     std::function<void(const HostTraffic&)> on_decision;
 };
@@ -42,7 +45,10 @@ public:
     ~Proxy() { stop(); }
 
     /// The socket to which a connection to this container port is joined. None where it is not served.
-    Fd serve(std::uint16_t port);
+    /// With a host, it is from a program that takes it for a connection to that host itself.
+    Fd serve(std::uint16_t port, std::string_view host = {});
+    /// Answers a look-up from the policy alone, and records a refusal.
+    std::vector<std::uint16_t> allowed_ports(std::string_view host);
     /// Ends every connection, and returns the totals.
     std::vector<HostTraffic> stop();
 
@@ -54,6 +60,8 @@ private:
         std::atomic<bool> is_done = false;
         std::thread thread;
     };
+
+    void record(const HostTraffic& event);
 
     ProxyOptions options_;
     TrafficLog traffic_;

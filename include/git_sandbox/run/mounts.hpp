@@ -3,6 +3,7 @@
 #include "git_sandbox/run/screen.hpp"
 #include "git_sandbox/runtime/backend.hpp"
 #include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/runtime/volumes.hpp"
 
 namespace git_sandbox {
 
@@ -14,6 +15,7 @@ struct MountOptions {
     bool read_only = false;
     /// In place of the top repository's own index.
     fs::path index_file;
+    InstallOwners owners;
 };
 
 /// The mounts that show a tree to the agent, at the work tree's own path.
@@ -25,15 +27,18 @@ struct TreeMounts {
     Strings guarded;
     /// The paths that are mounted over in the real tree, and their inodes.
     std::vector<std::pair<std::string, std::uint64_t>> watched;
+    /// Those that the host has, and all that have a volume.
     Strings dependency_folders;
+    Strings install_folders;
+    /// For each slot that enter.sh is to fill, its name for the user.
+    std::map<std::size_t, std::string> slots;
+    /// Some folder is mounted on itself.
+    bool has_pinned_folders = false;
 
     static TreeMounts plan(const Repository& repository, const Backend& backend, const View& view, const Masks& masks,
                            const MountOptions& options);
 
     void make_mount_points(const fs::path& tree) const;
-    /// A launch with these mounts, in a folder of the tree, and with the variables that the user passes to their code.
-    Launch launch(const Repository& repository, const Backend& backend, std::string_view purpose, const fs::path& inbox,
-                  const std::string& prefix) const;
 };
 
 /// Removes mount points again. In the user's own tree only empty folders go.

@@ -27,6 +27,8 @@ struct DryRun {
     std::string engine;
     std::string image;
     Strings command;
+    /// With the version that is there, or else the one that is asked for.
+    std::vector<ToolRequest> tools;
 };
 
 /// What run_agent would start. It checks and scans, but records, builds and starts nothing.

@@ -8,8 +8,14 @@ namespace git_sandbox {
 /// What the agent sees in place of each file, by path.
 using Masks = std::map<std::string, std::string>;
 
+struct Screening {
+    Masks masks;
+    /// For the agent to be told: each masked file, with the names or lines of its values.
+    Strings places;
+};
+
 /// Scans before a run, and does what secrets.mode says. Throws an Error for a secret that stops the run.
-Masks screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing, const Strings& uncommitted,
-                     User& user);
+Screening screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing,
+                         const Strings& uncommitted, User& user);
 
 } // namespace git_sandbox

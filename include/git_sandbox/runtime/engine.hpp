@@ -24,7 +24,7 @@ struct Engine {
     std::string socket;
     /// A runtime to use where the engine's own choice is known not to start.
     std::string default_runtime;
-    /// Each image known to be there, with the Mirrors that it uses.
+    /// Each image known to be there, with the Mirrors that it uses, and under "tools" the versions that it has.
     Json images = Json::object();
 
     /// Throws an Error where none is installed or none answers.

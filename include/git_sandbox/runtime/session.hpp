@@ -26,6 +26,9 @@ struct Launch {
     /// The user adds hosts here during the run, one a line.
     fs::path live_allow_file;
     std::optional<KeyRelay> key_relay;
+    std::vector<Service> services;
+    /// Is given the id of the tool store as init finds it, and may throw an Error.
+    std::function<void(const std::string&)> check_tool_store;
     /// Whether network.publish applies.
     bool publishes_ports = false;
     /// For a helper that runs beside the agent, and leaves our signals to the agent's own launch.
@@ -45,7 +48,8 @@ public:
     Session& operator=(const Session&) = delete;
     ~Session();
 
-    /// Returns once the limits have been seen to hold from inside. On an Error, the command has not run.
+    /// Returns once the limits have been seen to hold from inside, and the services are ready. On an Error, the command
+    /// has not run.
     void wait_until_ready();
     void release();
     /// Serves the network until no process of the container is left. The engine may still be removing it.
@@ -58,6 +62,10 @@ private:
     class Supervisor;
     std::unique_ptr<Supervisor> supervisor_;
 };
+
+/// Pulls the images that the settings' services lack.
+void prepare_services(const Backend& backend, User& user);
+Strings service_containers(const Launch& launch);
 
 /// The engine's command line for a launch.
 Command launch_command(const Backend& backend, const Launch& launch);

@@ -16,6 +16,7 @@ struct Mount {
         volume,
         /// A volume that does not start from what the image has at that path.
         bare_volume,
+        read_only_volume,
     };
     Kind kind{};
     /// A host path, or a volume's name.
@@ -41,6 +42,12 @@ struct ContainerSpec {
     Settings::Container settings;
     bool has_bridge = false;
     bool as_root = false;
+    /// Init answers its look-ups.
+    bool has_name_server = false;
+    /// Further names for its loopback.
+    Strings local_names;
+    /// For a service, which runs as its image says: the engine's name for the network that it joins.
+    std::string joined_network;
     Input input = Input::none;
 };
 

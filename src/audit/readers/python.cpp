@@ -1,5 +1,5 @@
-#include "../documents.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/documents.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/pattern.hpp"

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/run/installs.hpp"
 
 #include <fmt/format.h>
 
@@ -14,6 +15,8 @@ CommandSpec gc_command()
         const auto limits = call.inputs().settings.gc;
         call.let_go_of_store();
         call.terminal.working_on("pruning runs");
+        if (!dry_run && std::ranges::any_of(call.journal().all(), &RunRecord::is_isolated))
+            remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
         const auto pruned = prune_runs(call.repository(), call.journal(), limits, dry_run);
         if (call.arguments.format() == "json")
             call.terminal.print_raw(format_json({{"runs", pruned.runs}, {"bytes", pruned.bytes}}));

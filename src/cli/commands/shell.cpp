@@ -20,7 +20,10 @@ int shell(Invocation& call)
                       setup.container,
                       init_path,
                       "join",
-                      "bash"};
+                      "sh",
+                      "-c",
+                      fmt::format(R"([ ! -f {0}/environment ] || . {0}/environment; exec bash "$@")", inbox_path),
+                      "sh"};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
     return run_attached(engine.command(arguments));
 }

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/runtime/tool_store.hpp"
 
 #include <fmt/format.h>
 
@@ -17,6 +18,15 @@ int volumes(Invocation& call)
     auto names = Volumes(Identity::of(call.repository()), container.shared_volumes).existing(engine);
     if (call.arguments.has("--dependencies"))
         std::erase_if(names, [](const std::string& name) { return !contains(name, "-deps-"); });
+    if (call.arguments.has("--tools")) {
+        const Backend backend{call.inputs().settings, engine};
+        const ToolStore store(backend);
+        names = {store.volume()};
+        if (capture(engine.command({"volume", "inspect", store.volume()})).status != 0)
+            names.clear();
+        if (action == "reset")
+            store.forget();
+    }
     if (action == "list") {
         call.terminal.print_list(names, call.arguments.format());
         return 0;
@@ -41,9 +51,11 @@ int volumes(Invocation& call)
 CommandSpec volumes_command()
 {
     return {.name = "volumes",
-            .usage = "list|reset [--dependencies] [--yes]",
+            .usage = "list|reset [--dependencies|--tools] [--yes]",
             .summary = "list or remove this repository's volumes",
-            .options = {{"--dependencies", "", "only those of dependency folders"}, {"-y,--yes", "", "do not ask"}},
+            .options = {{"--dependencies", "", "only those of dependency folders"},
+                        {"--tools", "", "the one that has the tools of all repositories"},
+                        {"-y,--yes", "", "do not ask"}},
             .most_words = 1,
             .run = volumes};
 }

@@ -1,28 +1,32 @@
 // Process 1 of every container: it links up with the host, starts the command once the host agrees,
-// relays loopback ports, and reaps orphans. When the link is lost it exits, and the container dies with it.
+// relays loopback ports and names, and reaps orphans. When the link is lost it exits, and the container dies with it.
 //
 //   sandbox-init SOCKET|exec COMMAND...   the link is a mounted socket, or the stdio of an `exec`
 //   sandbox-init attach                   that `exec`
 //   sandbox-init join COMMAND...          another command in a live container
 
 #include "git_sandbox/network/multiplexer.hpp"
+#include "name_server.hpp"
 #include "observe.hpp"
 #include "sockets.hpp"
 
 #include <fcntl.h>
 #include <linux/capability.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <random>
 #include <sstream>
 
 namespace git_sandbox::guest {
@@ -62,7 +66,7 @@ public:
         : link_(Multiplexer::Side::guest, std::move(input), std::move(output)),
           signals_(::signalfd(-1, &signals, SFD_CLOEXEC)), command_(command)
     {
-        link_.on_open = connect_to_loopback;
+        link_.on_open = [](std::uint16_t port, std::string_view) { return connect_to_loopback(port); };
         link_.on_message = [this](std::string_view text) { obey(text); };
         link_.watch(signals_.get(), [this] { take_signal(); });
     }
@@ -86,15 +90,19 @@ public:
     }
 
 private:
-    /// "go PORT..." or "stop".
+    /// "go PORT... [names]", "name QUERY PORT..." or "stop".
     void obey(std::string_view text)
     {
         std::istringstream words{std::string(text)};
         std::string verb;
         words >> verb;
-        if (verb == "go" && child_ == 0) {
+        if (verb == "name") {
+            names_.take_answer(words);
+        } else if (verb == "go" && child_ == 0) {
             for (std::uint16_t port = 0; words >> port;)
                 relay(port);
+            if (text.ends_with(" names") && !names_.start())
+                std::perror("warning: only programs that use the proxy can reach a host, since port 53 cannot be had");
             child_ = status_ ? 0 : start(command_);
         } else if (child_ > 0) {
             ::kill(-child_, SIGTERM);
@@ -135,6 +143,7 @@ private:
     }
 
     Multiplexer link_;
+    NameServer names_{link_};
     Fd signals_;
     char** command_;
     std::vector<Fd> listeners_;
@@ -151,12 +160,30 @@ bool drop_capabilities()
     return ::getuid() == 0 || ::syscall(SYS_capset, &header, none.data()) == 0;
 }
 
+/// Build tools count the CPUs that they may run on. The choice is random, so that runs spread over the host's.
+void keep_to_cpu_limit()
+{
+    const char* limit = std::getenv("GIT_SANDBOX_CPUS");
+    cpu_set_t cpus;
+    if (limit == nullptr || ::sched_getaffinity(0, sizeof cpus, &cpus) != 0)
+        return;
+    std::vector<int> numbers;
+    for (int number = 0; number < CPU_SETSIZE; ++number)
+        if (CPU_ISSET(number, &cpus))
+            numbers.push_back(number);
+    std::ranges::shuffle(numbers, std::minstd_rand(std::random_device{}()));
+    for (auto i = std::strtoul(limit, nullptr, 10); i < numbers.size(); ++i)
+        CPU_CLR(numbers[i], &cpus);
+    ::sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 int run(const std::string& carrier, char** command)
 {
     if (!drop_capabilities()) {
         std::perror("cannot drop capabilities");
         return refused;
     }
+    keep_to_cpu_limit();
     if (carrier == "join") {
         ::execvp(command[0], command);
         return refused;

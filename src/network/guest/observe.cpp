@@ -32,7 +32,8 @@ std::string observed_limits()
     return field("memory", read_word({"memory.max", "memory/memory.limit_in_bytes"})) +
            field("pids", read_word({"pids.max", "pids/pids.max"})) +
            field("cpus", read_word({"cpu.max", "cpu/cpu.cfs_quota_us"})) +
-           field("apparmor", read_word({"/proc/self/attr/apparmor/current", "/proc/self/attr/current"}));
+           field("apparmor", read_word({"/proc/self/attr/apparmor/current", "/proc/self/attr/current"})) +
+           field("tools", read_word({"/opt/tools/id"}));
 }
 
 std::string observed_usage()

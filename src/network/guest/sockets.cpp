@@ -72,6 +72,17 @@ Fd connect_to_loopback(std::uint16_t port)
                         Role::connect);
 }
 
+Fd share_port(int type, std::uint32_t address, std::uint16_t port)
+{
+    const sockaddr_in place{.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(address)}};
+    const int on = 1;
+    Fd socket(::socket(AF_INET, type | SOCK_CLOEXEC, 0));
+    const bool is_ready = socket && ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEPORT, &on, sizeof on) == 0 &&
+                          ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&place), sizeof place) == 0 &&
+                          (type == SOCK_DGRAM || ::listen(socket.get(), SOMAXCONN) == 0);
+    return is_ready ? std::move(socket) : Fd();
+}
+
 Fd accept_from(int listener)
 {
     return without_delay(Fd(::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC)));

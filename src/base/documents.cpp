@@ -1,4 +1,4 @@
-#include "documents.hpp"
+#include "git_sandbox/base/documents.hpp"
 
 #include "git_sandbox/base/error.hpp"
 

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "git_sandbox/config/cached.hpp"
+#include "git_sandbox/project/toolchain.hpp"
+#include "git_sandbox/runtime/session.hpp"
+
+namespace git_sandbox {
+
+struct Tool {
+    ToolRequest request;
+    /// Empty until it is there.
+    std::string version;
+    /// In the store. Empty for the image's own.
+    std::string folder;
+    /// Why its install failed a moment ago.
+    std::string failure;
+
+    bool is_wanted() const { return version.empty() && failure.empty(); }
+
+    /// "node 22.22.3 (.nvmrc)", and what was asked for where that is another.
+    std::string describe() const;
+};
+
+/// The volume that has the tools of all repositories. Only the installer writes to it, and that has no work tree.
+class ToolStore {
+public:
+    explicit ToolStore(const Backend& backend);
+
+    /// From what is remembered, and with no container.
+    std::vector<Tool> look_up(const std::vector<ToolRequest>& requests) const;
+    /// Installs those that are wanted. A failure is noted in the tool.
+    void install(std::vector<Tool>& tools, User& user);
+    /// Mounts the store read-only, if any of them is in it. Returns the lines of shell that put them to use.
+    std::string lend(const std::vector<Tool>& tools, Launch& launch) const;
+
+    const std::string& volume() const { return volume_; }
+
+    void forget() const { kept_.forget(); }
+
+private:
+    /// Throws an Error with the installer's last words.
+    std::string run_installer(const Strings& arguments, User& user) const;
+    Json install_one(const ToolRequest& request, User& user);
+
+    const Backend& backend_;
+    std::string volume_;
+    Cached kept_;
+    /// The store's id, and for each "NAME@REQUEST" what became of it.
+    Json facts_;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,39 @@
+#include "instructions.hpp"
+
+#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/config/embedded.hpp"
+
+namespace git_sandbox {
+
+std::string instructions_for(const Settings& settings, const Screened& screened)
+{
+    // The file has a paragraph for each case, after a line with the case's name.
+    std::map<std::string_view, std::string_view> paragraphs;
+    for (auto rest = cut(embedded("config/instructions.md"), "<!-- ").second; !rest.empty();
+         rest = cut(rest, "<!-- ").second)
+        paragraphs[cut(rest, " -->\n").first] = cut(cut(rest, " -->\n").second, "<!-- ").first;
+    std::string text;
+    const auto add_if = [&](bool applies, const char* name, const std::string& facts = {}) {
+        if (applies)
+            text += replace_all(paragraphs.at(name), "{}", facts);
+    };
+    Strings tools;
+    for (const auto& tool : screened.tools)
+        tools.push_back(tool.request.name + " " + (tool.version.empty() ? "(could not be installed)" : tool.version));
+    Strings services;
+    for (const auto& service : settings.services)
+        services.push_back(fmt::format("`{}` ({})", service.name, printable(service.image)));
+    const auto& network = settings.network;
+
+    add_if(true, "always");
+    add_if(network.mode == NetworkMode::filtered, "filtered",
+           network.allow.empty() ? "no host" : printable(join_some(network.allow, 20)));
+    add_if(!screened.screening.masks.empty(), "masks", join_some(screened.screening.places, 40));
+    add_if(!tools.empty(), "tools", join(tools, ", "));
+    add_if(settings.container.sudo, "sudo");
+    add_if(!services.empty(), "services", join(services, ", "));
+    add_if(!screened.under_way.empty(), "under way", screened.under_way);
+    return text;
+}
+
+} // namespace git_sandbox
