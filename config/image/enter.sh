@@ -26,7 +26,7 @@ unfit() {
         [ -d "$1/lib/python$version" ] || echo "its Python is not in the sandbox"
     elif find "$1" -path '*/build/Release/*.node' -not -path '*/obj.target/*' -exec node -e '
         for (const file of process.argv.slice(1))
-            try { process.dlopen({exports: {}}, file) } catch (failure) { console.log(failure.message) }
+            try { process.dlopen({exports: new Object}, file) } catch (failure) { console.log(failure.message) }
         process.exit()' {} + 2> /dev/null | grep -qE 'NODE_MODULE_VERSION|GLIBC|undefined symbol|invalid ELF|self-register'; then
         echo "its native modules are for another Node.js or system"
     fi

@@ -105,7 +105,8 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
         fs::create_directories(folder / inner);
     write_file(folder / "HEAD",
                state.head_ref.empty() ? state.head.hex() + "\n" : fmt::format("ref: {}\n", state.head_ref));
-    std::string refs;
+    // Git does without the heading, but the .NET SDK reads this file too.
+    std::string refs = "# pack-refs with: sorted \n";
     for (const auto& [name, id] : state.refs)
         refs += fmt::format("{} {}\n", id.hex(), name);
     write_file(folder / "packed-refs", refs);

@@ -48,7 +48,7 @@ def test_the_four_limits_hold_or_the_run_stops(each_setup):
         result = each_setup.configure({"container.waive": "[]"}).run("touch ran", status=125)
         assert "cannot apply these limits here: memory, cpus, pids" in result.stderr and not each_setup.exists("ran")
         return
-    assert each_setup.run(script).stdout.split() == [str(4 << 30), "100", str(min(2, os.cpu_count()) * 100000), "8192"]
+    assert each_setup.run(script).stdout.split() == [str(4 << 30), "1024", str(min(2, os.cpu_count()) * 100000), "8192"]
 
     memory = each_setup.run(LIMIT + "test $(limit memory.max memory/memory.limit_in_bytes) = 67108864; exec python3 -c 'b\"x\" * (96 << 20)'", "--memory", "64m", status=137)
     assert "memory limit of 64 MiB; raise it with --memory" in memory.stderr

@@ -5,7 +5,10 @@ from samples import noise, private_key, token
 from terminal import Terminal
 
 ENV = f"PORT=8080\r\nexport DB_PASS='hunter2 x'\r\nGH={token()}\r\nOPAQUE={noise(30, 9)}\r\nURL=postgres://app:" + "s3cretpw@db/app\r\n"
-MASK = "masked-by-git-sandbox"
+
+
+def masked(length):
+    return ("masked" * length)[:length]
 
 
 def test_no_readable_file_or_git_object_holds_a_masked_value(each_setup):
@@ -15,7 +18,7 @@ def test_no_readable_file_or_git_object_holds_a_masked_value(each_setup):
     values = ["hunter2", token(), noise(30, 9), "s3cretpw", private_key().split("\n")[2], token(seed=1)]
     result = repo.run("""cat > /dev/shm/values; git add -A; cat api/.env; iconv -f utf-16 wide.txt; echo
         { git cat-file --batch-all-objects --batch; cat /proc/[0-9]*/environ; find $PWD /run /home /tmp /etc /var/lib/git-sandbox /mnt -type f -exec cat {} +; } 2>/dev/null | tr -d '\\0' | grep -acFf /dev/shm/values || true""", input="\n".join(values))
-    assert result.stdout == f"PORT=8080\nexport DB_PASS='{MASK}'\nGH={MASK}\nOPAQUE={MASK}\nURL=postgres://app:{MASK}@db/app\na {MASK}\n0\n"
+    assert result.stdout == f"PORT=8080\nexport DB_PASS='{masked(9)}'\nGH=ghp_{masked(36)}\nOPAQUE={masked(30)}\nURL=postgres://app:{masked(8)}@db/app\na ghp_{masked(36)}\n0\n"
     assert "hidden from the agent: api/.env" in result.stderr
     assert (repo.path / ".git/sandbox").stat().st_mode & 0o777 == 0o700 and token() not in repo.host("cat .git/sandbox/runs/*/log .git/sandbox/runs/*/*.json")
 
@@ -34,7 +37,7 @@ def test_the_real_file_is_never_touched_and_an_edit_to_the_mask_is_shown(repo, f
 def test_a_mask_is_not_committed_even_by_force(repo):
     repo.write(".env", ENV)
     assert "a commit holds the mask of .env" in repo.run("git add -f .env; git commit -qm x").stderr
-    assert MASK not in repo.host("git cat-file --batch-all-objects --batch")
+    assert masked(9) not in repo.host("git cat-file --batch-all-objects --batch")
 
 
 def test_the_run_is_stopped_when_the_host_replaces_a_masked_file(repo):

@@ -1,18 +1,17 @@
 """The filtered network, against servers of our own on loopback."""
 
-import select
 import socket
 import threading
 import urllib.request
 
 import pytest
-from servers import Server
+from servers import Server, tunnel_to
 
 # Without this, curl would go to the container's own loopback.
 CURL = "curl -sS --noproxy '' "
 
 
-def test_a_program_that_ignores_the_proxy_has_no_route_and_no_dns(each_setup):
+def test_there_is_no_route_and_no_dns_for_other_names(each_setup):
     assert each_setup.run("tail -n +2 /proc/net/route | wc -l; getent hosts name.test || echo no dns").stdout == "0\nno dns\n"
 
 
@@ -42,20 +41,6 @@ def test_the_tls_server_name_must_be_the_tunnels(repo, certificate):
         result = repo.run(f"{CURL} https://{place}; {CURL} --connect-to other.test:443:{place} https://other.test || echo ' refused'", "--allow", place, env={"NODE_EXTRA_CA_CERTS": str(certificate[0].parent / "ca.pem")})
     assert result.stdout == "hello from the host refused\n" and len(server.requests) == 1
     assert "refused other.test" in result.stderr
-
-
-def tunnel_to(port):
-    """An upstream proxy that leads every CONNECT to one port of this machine."""
-
-    def answer(request):
-        with socket.create_connection(("127.0.0.1", port)) as server:
-            request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            other = {request.connection: server, server: request.connection}
-            while all((data := end.recv(65536)) and other[end].sendall(data) is None for end in select.select(list(other), [], [])[0]):
-                pass
-        request.close_connection = True
-
-    return answer
 
 
 def test_an_upstream_proxy_and_no_proxy_are_honoured(repo, certificate):

@@ -64,7 +64,7 @@ def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
     try:
         with Server() as server:
             result = repo.run(f"cat mine .env; curl -s {server.url}; rm README.md; git commit -qam gone; ln -s ../../out link; echo x > new", "--host-port", server.port)
-        assert result.stdout == "uncommitted DB_PASS=masked-by-git-sandboxhello from the host" and "a copy travels there and back" in result.stderr
+        assert result.stdout == "uncommitted DB_PASS=maskedmhello from the host" and "a copy travels there and back" in result.stderr
         assert repo.state() == before and repo.containers() == []
         repo.sandbox("apply")
         assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"

@@ -15,10 +15,11 @@ def setting(repo, key, *flags):
 
 
 def test_each_layer_overrides_the_one_below_and_is_named(plain):
-    assert setting(plain, "container.pids") == (100, "default")
-    assert setting(plain.configure({"container.pids": "300"}), "container.pids") == (300, "config.toml:5")
+    assert setting(plain, "container.pids") == (1024, "default")
+    assert setting(plain.configure({"container.pids": "300"}), "container.pids") == (300, "config.toml:6")
     assert setting(plain.write(".git-sandbox.toml", "\ufeff[container]\r\npids = 200\r\n"), "container.pids") == (200, ".git-sandbox.toml:2")
-    assert setting(plain, "container.pids", "--profile", "Strict") == (50, "profile strict")
+    assert setting(plain, "container.pids", "--profile", "Strict") == (200, ".git-sandbox.toml:2")
+    assert setting(plain, "container.cpus", "--profile", "Strict") == (1, "profile strict")
     assert setting(plain, "container.pids", "--profile", "strict", "--pids=70") == (70, "--pids")
     assert "did you mean `container.memory`?" in plain.configure({"memory": '"1g"'}).sandbox("config", status=1).stderr
 

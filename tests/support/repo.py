@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from setups import STATE, wait_until
+from setups import STATE, docker_engine, wait_until
 
 WORK = STATE / "work"
 GIT_CONFIG = '[user]\nname = Test User\nemail = user@example.test\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n'
@@ -114,6 +114,18 @@ class Repo:
 
     def engine(self, *arguments, **options):
         return self.execute([self.setup.engine, *arguments], **options).stdout
+
+    def build_image(self, tag, folder):
+        """With the host's network, which the tests' Docker engine has only for this."""
+        options = [word for word in self.json("--dry-run", "shell")["command"] if word.startswith(("--runtime=", "--ulimit="))]
+        is_closed = self.setup.name.startswith("docker")
+        if is_closed:
+            docker_engine().start_for_building()
+        try:
+            self.engine("build", "--network=host", *options, "--tag", tag, folder, timeout=1500)
+        finally:
+            if is_closed:
+                docker_engine().start_closed()
 
     def containers(self):
         return self.engine("ps", "--all", "--quiet", "--filter", "label=git-sandbox").split()

@@ -2,6 +2,8 @@
 
 import http.server
 import json
+import select
+import socket
 import ssl
 import threading
 
@@ -69,3 +71,17 @@ class Server:
     def __exit__(self, *_):
         self.listener.shutdown()
         self.listener.server_close()
+
+
+def tunnel_to(port):
+    """An upstream proxy that leads every CONNECT to one port of this machine."""
+
+    def answer(request):
+        with socket.create_connection(("127.0.0.1", port)) as server:
+            request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            other = {request.connection: server, server: request.connection}
+            while all((data := end.recv(65536)) and other[end].sendall(data) is None for end in select.select(list(other), [], [])[0]):
+                pass
+        request.close_connection = True
+
+    return answer

@@ -145,9 +145,9 @@ class Setup:
         return ["setpriv", f"--reuid={self.user.pw_uid}", f"--regid={self.user.pw_gid}", "--clear-groups", *command]
 
     def config(self):
-        """No test asks a container registry, OSV or a package's page."""
+        """No test asks a container registry, OSV or a package's page, and only those of tools install any."""
         waived = '["memory", "cpus", "pids"]' if self.lacks_limits else "[]"
-        return {"container.engine": f'"{self.engine}"', "container.waive": waived, "image.source": '"bootstrap"', "audit.offline": "true"}
+        return {"container.engine": f'"{self.engine}"', "container.waive": waived, "image.source": '"bootstrap"', "audit.offline": "true", "run.find_tools": "false"}
 
 
 @functools.cache
