@@ -83,6 +83,9 @@ for entry in "$inbox"/volumes/*; do
         fill_volume "${entry##*/}"
     fi
     tell_if_stale
+    if [ -f "$volume/pyvenv.cfg" ] && [ ! -e "$volume/bin/python" ]; then
+        tell volumes "$name is for a Python that is no longer in the sandbox; \`python -m venv --clear $name\` makes it anew"
+    fi
 done
 [ -z "$slow" ] || kill "$slow" 2> /dev/null || true
 [ -d ~/.npm-global/lib ] || mkdir -p ~/.npm-global/lib

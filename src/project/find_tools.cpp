@@ -128,7 +128,7 @@ private:
     /// the highest.
     void offer(ToolRequest request, const File& file, std::size_t order)
     {
-        request.version.resize(std::min<std::size_t>(request.version.size(), 100));
+        request.version = printable(request.version.substr(0, 100));
         const Rank rank{request.version.empty(), !file.is_above, order, file.is_above ? file.distance : 0};
         const auto [known, is_new] = best_.try_emplace(request.name, rank, request);
         auto& [best_rank, best] = known->second;

@@ -28,7 +28,11 @@ void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, Us
                                   ? "the agent works on a copy"
                                   : "the engine cannot see this machine's files, so a copy travels there and back");
     if (!mounts.dependency_folders.empty())
-        user.tell("volumes", "installs stay in the sandbox: " + join_some(mounts.dependency_folders));
+        user.tell("volumes", fmt::format("installs stay in the sandbox{}: {}",
+                                         backend.engine.shares_kernel
+                                             ? ""
+                                             : ", and start empty, since the host's are for another system",
+                                         join_some(mounts.dependency_folders)));
     for (const auto& service : backend.settings.services)
         user.tell("services", fmt::format("{} ({})", service.name, service.image));
     if (backend.engine.agent_ids().first == 0)

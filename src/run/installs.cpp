@@ -29,7 +29,8 @@ Strings outdated_installs(const Repository& repository, const View& listing, con
     const auto record = folders.empty() ? Json() : load_json(record_file(repository));
     Strings outdated;
     std::ranges::copy_if(folders, std::back_inserter(outdated), [&](const auto& folder) {
-        return record.contains(folder) && text_of(record, folder) != manifest_id(repository, listing, folder);
+        return record.contains(to_hex(folder)) &&
+               text_of(record, to_hex(folder)) != manifest_id(repository, listing, folder);
     });
     return outdated;
 }
@@ -39,7 +40,7 @@ void note_installs(const Repository& repository, const View& after, const String
     auto record = Json::object();
     for (const auto& folder : folders)
         if (const auto* manifest = manifest_for(after, folder); manifest != nullptr && manifest->id)
-            record[folder] = manifest->id.hex();
+            record[to_hex(folder)] = manifest->id.hex();
     try {
         if (!record.empty() && record != load_json(record_file(repository)))
             save_json(record_file(repository), record);

@@ -32,12 +32,15 @@ View saved_files(const Repository& repository, const Run& run, const TreeMounts&
 Strings resumed_command(Strings command, const Agent& agent, const Strings& arguments)
 {
     command.resize(command.size() - arguments.size());
-    for (std::size_t i = 0; i < arguments.size(); ++i)
-        if (!has(agent.resume, arguments[i]) &&
-            (arguments[i].starts_with('-') ||
-             (i > 0 && arguments[i - 1].starts_with('-') && !contains(arguments[i - 1] + arguments[i], " ") &&
-              !contains(arguments[i - 1], "="))))
-            command.push_back(arguments[i]);
+    bool may_be_value = false;
+    for (const auto& word : arguments) {
+        if (word == "--")
+            break;
+        const bool is_ours = has(agent.resume, word);
+        if (!is_ours && (word.starts_with('-') || may_be_value))
+            command.push_back(word);
+        may_be_value = !is_ours && word.starts_with('-') && !contains(word, "=");
+    }
     append(command, agent.resume);
     return command;
 }

@@ -32,6 +32,8 @@ public:
           volumes_(Identity::of(repository), inputs.settings.container.shared_volumes),
           owner_(fmt::format("{}-{}", run.record.id, short_hash(scratch_.path().string())))
     {
+        // The tool store goes by the settings as the run had them.
+        backend_.settings.container.image = inputs.settings.container.image;
         Masks masks;
         const auto masked = run.setup().masked;
         for (std::size_t i = 0; i < masked.size(); ++i)

@@ -76,12 +76,14 @@ std::vector<Secret> take_published(const Repository& repository, const Scanner& 
     return published;
 }
 
-/// The run's own service gets it in the clear, and a program needs it to connect there.
+/// A program needs the password of the run's own service to connect there.
 bool is_for_a_service(const Settings& settings, const Secret& finding)
 {
-    return finding.is_guess && std::ranges::any_of(settings.services, [&](const Service& service) {
-               return std::ranges::any_of(service.env,
-                                          [&](const auto& pair) { return cut(pair, "=").second == finding.secret; });
+    return finding.prefix.empty() && std::ranges::any_of(settings.services, [&](const Service& service) {
+               return std::ranges::any_of(service.env, [&](const auto& pair) {
+                   const auto [name, value] = cut(pair, "=");
+                   return contains(lowercase(name), "pass") && value == finding.secret;
+               });
            });
 }
 

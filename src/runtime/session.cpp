@@ -127,6 +127,7 @@ public:
         let_init_end();
         result_.network = proxy_.stop();
         services_.reset();
+        published_.clear();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
         const bool is_empty = wait_until_container_is_empty();
         result_.exit_code = is_empty ? status_.value() : engine_->wait();

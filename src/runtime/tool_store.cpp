@@ -116,7 +116,9 @@ std::string ToolStore::run_installer(const Strings& arguments, User& user) const
                     tool_catalogue()["manager"]};
     append(command, arguments);
     auto installer = with_network_for(backend_, {"@registries", "@tools"});
-    installer.settings.container.sudo = false;
+    auto& container = installer.settings.container;
+    container.sudo = false;
+    container.limits.pids = std::max(container.limits.pids, 1024U);
     const auto result = run_job(installer, "tools", command, {{Mount::Kind::volume, volume_, store_path}}, user);
     if (result.outcome.exit_code == 128 + SIGINT ||
         std::ranges::count(result.outcome.notes, "stopped", &Finding::family) > 0)

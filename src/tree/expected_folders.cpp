@@ -16,7 +16,9 @@ Strings expected_dependency_folders(const Repository& repository, const View& su
         folder_for.insert(cut(pair, "="));
     std::set<std::pair<std::ptrdiff_t, std::string>> by_depth;
     for (const auto& entry : surveyed.entries) {
-        const auto marker = folder_for.find(file_name(entry.path));
+        auto marker = folder_for.find(file_name(entry.path));
+        if (marker == folder_for.end() && !contains(entry.path, "/"))
+            marker = folder_for.find("/" + entry.path);
         if (marker == folder_for.end() || entry.is_ignored() || entry.has(Entry::nested) || settings.share_dependencies)
             continue;
         auto folder = join_path(parent_folder(entry.path), marker->second);

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|tools|network|stress]...
 
 FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project. Without one, its rows are left out.
 The first three parts need no engine.
@@ -58,7 +58,8 @@ def bare_command(repo):
     scratch = next(word.split("source=")[1].split("/in,")[0] for word in command if "/in," in word)
     for name in ("git/0", "in"):
         Path(scratch, name).mkdir(parents=True)
-    Path(scratch, "in/certificates.pem").touch()
+    for name in ("certificates.pem", "resolv.conf", "online"):
+        Path(scratch, "in", name).touch()
     return command
 
 
@@ -97,6 +98,16 @@ def bench_warm_run(repo, name, statuses):
     repo.run("true")
     compare(repo, f"{name}: a warm run of `true`", ["run", "--", "true"], [bare_command(repo)] + [["git", "status"]] * statuses, "1.15×")
     repo.sandbox("volumes", "reset", "--yes")
+
+
+def bench_tools(setup):
+    with Repo(setup) as repo:
+        repo.commit({".nvmrc": "22", "package.json": {"packageManager": "pnpm@10.13.1"}}).configure({"run.find_tools": "true"}).run("true", timeout=1500)
+        repo.write("../plain/git-sandbox/config.toml", repo.read(repo.home / ".config/git-sandbox/config.toml").replace("find_tools = true", "find_tools = false"))
+        without = ["env", f"XDG_CONFIG_HOME={repo.top}/plain", f"XDG_CACHE_HOME={repo.top}/cache", "git-sandbox", "run", "--", "true"]
+        repo.execute(without)
+        compare(repo, "a warm run with Node.js 22 and pnpm, beside one with no tools", ["run", "--", "true"], [without], "20 ms more", 21)
+        repo.sandbox("volumes", "reset", "--yes")
 
 
 def bench_run(setup, large, npm_project):
@@ -205,7 +216,7 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "network"])
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "tools", "network"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
@@ -213,6 +224,7 @@ def main():
         large = large_repo(setup, options.linux) if options.linux else None
         parts = {"tree": lambda: bench_tree(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
                  "run": lambda: bench_run(setups.with_image(names[0]), large, options.npm), "network": lambda: bench_network(setups.with_image(names[0])),
+                 "tools": lambda: bench_tools(setups.with_image(names[0])),
                  "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
         for part in options.parts:
