@@ -113,7 +113,7 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
     if (has(Strings{"run.isolate", "run.read_only"}, key))
         return value == true;
     if (key == "run.devcontainer")
-        return value == "";
+        return value.get<std::string>().empty();
     if (has(Strings{"run.yolo", "run.find_tools", "container.sudo", "volumes.shared", "snapshot.share_dependencies"},
             key))
         return value == false;

@@ -63,14 +63,15 @@ private:
     {
         static const Pattern variable(R"(\$\$|\$\{(\w+)(?::?-([^}]*)|[^}]*)\}|\$([A-Za-z_]\w*))");
         std::string result;
-        const char* done = text.data();
+        std::string_view rest = text;
         for (const auto& match : variable.find_all(text)) {
-            result.append(done, match[0].data()).append(match[0] == "$$" ? "$" : match[2]);
-            done = match[0].data() + match[0].size();
+            const auto [before, after] = cut(rest, match[0]);
+            result.append(before).append(match[0] == "$$" ? "$" : match[2]);
+            rest = after;
             if (match[0] != "$$" && match[2].data() == nullptr)
                 leave_out(fmt::format("${}{} (a variable with no default)", match[1], match[3]));
         }
-        return result.append(done, text.data() + text.size());
+        return result.append(rest);
     }
 
     Strings variables(const Json& environment)

@@ -27,8 +27,11 @@ void add_mount(const Engine& engine, const ContainerSpec& spec, const Mount& mou
     }
     auto text = fmt::format("type={},{},{}", mount.is_bind() ? "bind" : "volume", csv_field("source=" + mount.source),
                             csv_field("target=" + mount.target));
-    if (mount.kind == Mount::Kind::read_only || mount.kind == Mount::Kind::read_only_volume)
+    if (mount.kind == Mount::Kind::read_only)
         text += ",readonly";
+    // Podman 4 knows only this spelling for a volume.
+    if (mount.kind == Mount::Kind::read_only_volume)
+        text += ",ro";
     if (mount.kind == Mount::Kind::bare_volume && !engine.is_podman)
         text += ",volume-nocopy";
     append(arguments, Strings{"--mount", text});

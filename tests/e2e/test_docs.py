@@ -20,7 +20,8 @@ def test_commands(repo, script):
 
 @pytest.mark.parametrize("text", blocks("toml"))
 def test_settings(plain, text):
-    assert ".git-sandbox.toml" in plain.write(".git-sandbox.toml", text).sandbox("trust", "--yes").stdout
+    plain.write(".git-sandbox.toml", text).sandbox("trust", "--yes")
+    assert ".git-sandbox.toml" in plain.sandbox("config").stdout
 
 
 def test_the_demo_shows_what_the_readme_shows(podman):
