@@ -51,7 +51,7 @@ std::map<std::string, std::string> listed_tools(const std::string& path, const s
 {
     std::map<std::string, std::string> tools;
     if (!path.ends_with(".toml")) {
-        for (const auto line : lines(text))
+        for (const auto line : split(text, "\r\n"))
             if (const auto words = split(cut(line, "#").first, " \t"); words.size() >= 2)
                 tools.emplace(words[0], words[1]);
         return tools;

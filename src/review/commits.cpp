@@ -57,7 +57,10 @@ private:
     std::vector<Blob> blobs_of(const RefChange& ref) const
     {
         std::string range = fmt::format("{}\n", ref.to);
-        if (!ref.from.empty() && !(history_.concludes && ref.name == history_.head_ref))
+        // But what the user was merging or rebasing onto is no news to them.
+        const bool is_concluded =
+            history_.concludes && (ref.name == before_.head_ref || ref.name == before_.unfinished.text("head-name"));
+        if (!ref.from.empty() && !is_concluded)
             range += fmt::format("^{}\n", ref.from);
         else
             range += without_known(before_);
@@ -101,9 +104,9 @@ private:
                                   is_as(blob, run_.before().find(path));
             // A merge differs from each parent by what the other brought, and the work tree had that before the run.
             const auto* staged = before_.staged(blob.path);
-            const bool was_merged =
-                history_.concludes && (staged != nullptr ? staged->id == blob.id && staged->mode == blob.mode
-                                                         : is_as(blob, run_.before().find(path)));
+            const bool was_merged = history_.concludes && is_current &&
+                                    (staged != nullptr ? staged->id == blob.id && staged->mode == blob.mode
+                                                       : is_as(blob, run_.before().find(path)));
             if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users || was_merged ||
                 (is_listed && is_as(blob, run_.result().find(path))) || !seen_.emplace(blob.commit, blob.path).second)
                 continue;

@@ -1,4 +1,4 @@
-#include "git_sandbox/base/collections.hpp"
+#include "kill_switch.hpp"
 #include "test.hpp"
 #include "test_repo.hpp"
 
@@ -147,4 +147,43 @@ TEST_CASE("a merge that began after the run still stands in the way of its rever
     const auto id = repo.run("echo new > added");
     repo.sh("git merge other || true");
     CHECK(refusal_of([&] { repo.revert(id); }) == "a merge is under way");
+}
+
+TEST_CASE("a kill while a rebase is concluded, or brought back, leaves it as it was")
+{
+    TestRepo repo;
+    repo.sh(fmt::format("{}git rebase other || true", diverged));
+    const auto id = repo.run(fmt::format("{}GIT_EDITOR=true git rebase --continue", resolve));
+    for (const auto& decide : std::vector<std::function<void()>>{[&] { repo.keep(id); }, [&] { repo.revert(id); }}) {
+        const auto before = state_of(repo);
+        std::size_t step = 0;
+        for (; kill_at_step(step, true, decide); ++step) {
+            roll_back_abandoned(repo.repository, repo.journal, repo.nobody);
+            REQUIRE(state_of(repo) == before);
+        }
+        CHECK(step > 4);
+        CHECK(state_of(repo) != before);
+    }
+}
+
+TEST_CASE("a snapshot in a merge, and one with a conflict from the stash, can be reverted")
+{
+    TestRepo repo;
+    repo.sh(diverged);
+    repo.sh(GENERATE("git merge other || true", "git rebase other || true",
+                     "echo stashed > src/a; git stash -q; git checkout -q other; git stash apply || true"));
+    const auto before = state_of(repo);
+    const auto id = repo.snapshot();
+    repo.sh(fmt::format("{}GIT_EDITOR=true git rebase --continue || git commit -qm done", resolve));
+    repo.revert(id);
+    CHECK(state_of(repo) == before);
+}
+
+TEST_CASE("the user's autostash comes back uncommitted")
+{
+    TestRepo repo;
+    repo.sh(fmt::format("{}echo mine >> .gitignore; git rebase --autostash other || true", diverged));
+    const auto id = repo.run(fmt::format("{}GIT_EDITOR=true git rebase --continue", resolve));
+    CHECK(repo.commit(id).commit);
+    CHECK(repo.sh("git status --short --branch; git log -1 --format=%s") == "## main\n M .gitignore\n?? notes\nours\n");
 }

@@ -36,8 +36,9 @@ int trust(Invocation& call)
     const auto gitleaks = call.inputs().scan_config();
     const auto foreign = foreign_configs(call);
     if (!config && gitleaks.text.empty() && foreign.empty())
-        throw Error(fmt::format("this repository has no {}, and no file of gitleaks', Compose's or a dev container's",
-                                repository_config_name));
+        throw Error(
+            "there is nothing to trust",
+            fmt::format("it is for {}, a dev container, a Compose file and gitleaks' files", repository_config_name));
     Page page(STDOUT_FILENO);
     std::vector<RepositoryConfig> contents;
     if (const auto& asked = call.inputs().layers.withheld(); config && !asked.empty()) {
