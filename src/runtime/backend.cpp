@@ -59,8 +59,9 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
         write_file(inbox / file_name(target), text, 0644);
         result.mounts.push_back({Mount::Kind::read_only, inbox / file_name(target), target});
     };
-    // Podman takes no --dns for a container with no network.
-    if (result.has_name_server && engine.is_podman)
+    // Podman takes no --dns for a container with no network, and Docker warns of it. It is for where nothing can be
+    // mounted.
+    if (result.has_name_server && (engine.is_podman || engine.sees_our_files))
         show_as("/etc/resolv.conf", fmt::format("nameserver {}\n", name_server));
 
     auto& variables = result.environment;

@@ -79,7 +79,7 @@ void add_network(const Engine& engine, const ContainerSpec& spec, Strings& argum
         arguments.push_back(fmt::format("--add-host={}:127.0.0.1", name));
     if (engine.is_podman && !is_service && !is_gvisor)
         arguments.emplace_back("--sysctl=net.ipv4.ip_unprivileged_port_start=0");
-    if (spec.has_name_server && !engine.is_podman)
+    if (spec.has_name_server && !engine.is_podman && !engine.sees_our_files)
         append(arguments, Strings{fmt::format("--dns={}", name_server), "--dns-search=."});
 }
 
