@@ -47,7 +47,6 @@ Backend with_network_for(Backend backend, const Strings& groups)
     network.mode = NetworkMode::filtered;
     network.allow = network.own_hosts;
     append(network.allow, groups);
-    network.host_ports.clear();
     return backend;
 }
 

@@ -116,6 +116,7 @@ std::string ToolStore::run_installer(const Strings& arguments, User& user) const
                     tool_catalogue()["manager"]};
     append(command, arguments);
     auto installer = with_network_for(backend_, {"@registries", "@tools"});
+    installer.settings.network.host_ports.clear();
     auto& container = installer.settings.container;
     container.sudo = false;
     container.limits.pids = std::max(container.limits.pids, 1024U);
