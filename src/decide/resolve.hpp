@@ -1,20 +1,22 @@
 #pragma once
 
-#include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/decide/commit.hpp"
+#include "git_sandbox/tree/commit_tree.hpp"
 
 namespace git_sandbox {
 
-/// The index of a merge or the like, with a run's changes.
-struct Resolution {
-    ObjectId tree;
-    /// The paths in conflict that the run changed and left with no conflict markers; and the others.
-    Strings resolved;
-    Strings unresolved;
-    /// Files where the run's edits overlap the user's unstaged ones. The tree holds both.
-    Strings inseparable;
-};
+// The decisions on a run that began in a merge, a rebase or the like.
 
-Resolution resolve_with(const Repository& repository, const GitState& now, const std::vector<Change>& changes);
+/// For where the agent's commits conclude it. What it changed and did not commit goes on top, in whole files.
+CommitTree plan_on_top(const Repository& repository, const GitState& before, std::vector<Change> changes,
+                       PlannedCommit& plan);
+
+/// For where they do not: the commit that `git merge --continue` would make.
+CommitTree plan_conclusion(const Repository& repository, const Run& run, const GitState& now,
+                           const std::vector<Change>& changes, PlannedCommit& plan);
+
+/// The repository, set to give a new commit this one's author. With none, as it is.
+Git with_author_of(Git git, const ObjectId& commit);
 
 /// As `git add` does for each conflict that the run resolved.
 void stage_resolved(const Repository& repository, const Run& run, GitState& now);

@@ -157,6 +157,8 @@ std::string run_commit_hooks(const Repository& repository, const RunInputs& inpu
 
     auto result = run.result();
     auto& top = result.repositories.front();
+    if (top.head != commit.parent)
+        top.unfinished = {};
     top.head = commit.parent;
     if (top.head && !top.head_ref.empty())
         top.refs[top.head_ref] = top.head;
