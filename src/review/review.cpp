@@ -71,11 +71,12 @@ void add_unseen_changes(const View& before, const View& after, const std::vector
 }
 
 void add_secrets(const Repository& repository, const RunInputs& inputs, const std::vector<Change>& files,
-                 Review& review)
+                 const Strings& masked, Review& review)
 {
     for (const auto& change : files) {
+        // Only the user can have changed a masked file, and it is never committed.
         if (!change.after || change.after->kind != Entry::Kind::file || change.is_ignored() ||
-            change.after->has(Entry::scanned_clean))
+            change.after->has(Entry::scanned_clean) || has(masked, change.path()))
             continue;
         if (!can_be_read(change.after)) {
             review.audit.not_checked.push_back("secrets in " + change.path() +
@@ -136,7 +137,7 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
     attempt("the dependencies", [&] {
         review.audit = audit_changes(repository, inputs, run.before(), run.result(), changes, events.histories);
     });
-    attempt("the secrets", [&] { add_secrets(repository, inputs, files, review); });
+    attempt("the secrets", [&] { add_secrets(repository, inputs, files, run.setup().masked, review); });
     append(review.audit.risks, events.risks);
     attempt("the commits", [&] { review_commits(repository, inputs, run, changes, review); });
     add_unseen_changes(run.before(), run.result(), changes, review.audit.risks);

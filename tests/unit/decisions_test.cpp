@@ -326,3 +326,16 @@ TEST_CASE("many new files go into one pack")
     CHECK(parse_number(trim(loose())).value() < before + 10);
     CHECK(repo.sh("git fsck --no-dangling; ls .git/objects/pack/*.pack | wc -l") == "1\n");
 }
+
+TEST_CASE("a masked file that the user saves during a run does not stop the commit, and stays out of it")
+{
+    TestRepo repo;
+    repo.sh("echo DB_PASSWORD=Zq81vLx0pTe4 > .env.local");
+    const auto run = repo.run([&](const Git&) {
+        repo.journal.live().front().save(RunSetup{.masked = {".env.local"}});
+        repo.sh("echo API_PASSWORD=Hm72kWq9sRu1 >> .env.local; touch work");
+    });
+    CHECK(repo.review(run).secrets.empty());
+    repo.commit(run);
+    CHECK(repo.sh("git show --format= --name-only; git status -s") == "work\n?? .env.local\n");
+}
