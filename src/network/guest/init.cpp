@@ -60,6 +60,29 @@ pid_t start(char** command)
     ::_exit(127);
 }
 
+/// Ends all other processes. Then the host's script, if there is one, saves what would go with the container.
+void wind_up()
+{
+    // Anywhere but in a PID namespace of our own, this would reach the host's processes.
+    if (::getpid() != 1)
+        return;
+    ::kill(-1, SIGKILL);
+    std::string shell = "/bin/sh";
+    std::string script = "/run/git-sandbox/in/leave";
+    if (::access(script.c_str(), R_OK) != 0)
+        return;
+    std::array<char*, 3> command{shell.data(), script.data(), nullptr};
+    const pid_t child = start(command.data());
+    sigset_t ended;
+    sigemptyset(&ended);
+    sigaddset(&ended, SIGCHLD);
+    const timespec second{1, 0};
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    while (child > 0 && ::waitpid(child, nullptr, WNOHANG) == 0 && std::chrono::steady_clock::now() < deadline)
+        ::sigtimedwait(&ended, nullptr, &second);
+    ::kill(-1, SIGKILL);
+}
+
 class Init {
 public:
     Init(Fd input, Fd output, const sigset_t& signals, char** command)
@@ -76,13 +99,12 @@ public:
         link_.send_message("hello pid=" + std::to_string(::getpid()) + observed_limits());
         while (!status_) {
             if (!link_.step(200))
-                return refused;
+                status_ = refused;
             if (stop_by_ && std::chrono::steady_clock::now() > *stop_by_)
                 status_ = 128 + SIGKILL;
         }
-        // Anywhere but in a PID namespace of our own, this would reach the host's processes.
-        if (::getpid() == 1)
-            ::kill(-1, SIGKILL);
+        if (child_ > 0)
+            wind_up();
         link_.send_message("bye status=" + std::to_string(*status_) + observed_usage());
         for (int tries = 0; tries < 50 && link_.has_unsent() && link_.step(20); ++tries) {
         }
