@@ -1,10 +1,11 @@
 #!/bin/sh
 # Sets git-sandbox up on Debian or Ubuntu. It is safe to run again.
 #
-#   ./install.sh         install missing packages, build, install, and build the image
-#   ./install.sh demo    the same, then a real run in a scratch repository, with no API key
-#   ./install.sh test    the same set-up, then all the tests
-#   ./install.sh URL     clone that repository, and install from it
+#   ./install.sh            install missing packages, build, install, and build the image
+#   ./install.sh demo       the same, then a real run in a scratch repository, with no API key
+#   ./install.sh test       the same set-up, then all the tests
+#   ./install.sh URL        clone that repository, and install from it
+#   ./install.sh uninstall  remove the program, its images, volumes and logins; stored runs stay
 #
 # PREFIX is where it goes: ~/.local, or /usr/local for root. sudo is used for packages only.
 set -eu
@@ -75,8 +76,31 @@ fetch_new_git() {
     fi
 }
 
+uninstall() {
+    PATH=$prefix/bin:$PATH
+    command -v git-sandbox > /dev/null || { echo "git-sandbox is not installed in $prefix. Set PREFIX to where it is." >&2 && exit 1; }
+    consent=--yes
+    [ ! -t 0 ] || consent=
+    for engine in docker podman; do
+        if $engine info > /dev/null 2>&1; then
+            (cd / && git-sandbox --engine $engine disk --prune --all ${consent:+"$consent"})
+        elif command -v $engine > /dev/null; then
+            echo "$engine does not answer, so whatever git-sandbox has there stays." >&2
+        fi
+    done
+    rm -rf "${XDG_CACHE_HOME:-$HOME/.cache}/git-sandbox" "${XDG_STATE_HOME:-$HOME/.local/state}/git-sandbox" "$prefix/share/doc/git-sandbox"
+    rm -f "$prefix/bin/git-sandbox" "$prefix/share/man/man1/git-sandbox.1" "$prefix/share/bash-completion/completions/git-sandbox" \
+        "$prefix/share/zsh/vendor-completions/_git-sandbox" "$prefix/share/fish/vendor_completions.d/git-sandbox.fish"
+    say "Removed. Your own config file stays, and so do each repository's runs, in .git/sandbox and refs/sandbox."
+}
+
+if is_root; then prefix=${PREFIX:-/usr/local}; else prefix=${PREFIX:-$HOME/.local}; fi
 case $action in
 install | demo | test) ;;
+uninstall)
+    uninstall
+    exit
+    ;;
 */* | *:*)
     install_packages git ca-certificates
     clone=$(mktemp -d)
@@ -85,7 +109,7 @@ install | demo | test) ;;
     sh "$clone/install.sh" "${2:-install}"
     exit
     ;;
-*) sed -n '2,9s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+*) sed -n '2,10s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
 esac
 
 cd "$(dirname "$0")"
@@ -100,7 +124,6 @@ fi
 # shellcheck disable=SC2086 # a list of words
 install_packages $packages
 
-if is_root; then prefix=${PREFIX:-/usr/local}; else prefix=${PREFIX:-$HOME/.local}; fi
 say "Building, and installing in $prefix"
 cmake --preset release > /dev/null
 target=git-sandbox

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/handle.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/text.hpp"
 
 #include <iconv.h>
@@ -53,6 +54,32 @@ std::string printable(std::string_view text, Layout layout)
         else
             safe += text.substr(0, length);
         text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    return safe;
+}
+
+std::string printable_output(std::string_view text, Colours colours)
+{
+    static const Pattern control(R"(\x1b(?:(\[[0-9;:]*m)|\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B))");
+    std::string safe;
+    while (!text.empty()) {
+        const bool has_end = contains(text, "\n");
+        auto [line, rest] = cut(text, "\n");
+        line = line.substr(0, line.find_last_not_of('\r') + 1);
+        line.remove_prefix(line.rfind('\r') + 1);
+        bool is_coloured = false;
+        for (auto found = control.find(line); !found.empty(); found = control.find(line)) {
+            const auto start = static_cast<std::size_t>(found[0].data() - line.data());
+            safe += printable(line.substr(0, start), Layout::keep_lines);
+            if (colours == Colours::keep && !found[1].empty()) {
+                safe += found[1];
+                is_coloured = true;
+            }
+            line.remove_prefix(start + found[0].size());
+        }
+        // No colour outlasts its line, so none can hide what we print next.
+        safe += printable(line, Layout::keep_lines) + (is_coloured ? "\x1b[0m" : "") + (has_end ? "\n" : "");
+        text = rest;
     }
     return safe;
 }

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/journal/gc.hpp"
 #include "git_sandbox/run/recover.hpp"
+#include "git_sandbox/tree/known_repositories.hpp"
 
 #include <fmt/format.h>
 
@@ -13,8 +14,10 @@ const Repository& Invocation::repository()
     if (!repository_) {
         repository_.emplace(Git::discover(fs::current_path()));
         journal_.emplace(*repository_, terminal);
-        if (!journal_->operations().empty())
+        if (!journal_->operations().empty()) {
             store_ = hold_store(*repository_);
+            KnownRepository::note(*repository_);
+        }
         recover_abandoned(*repository_, *journal_, terminal);
     }
     return *repository_;
@@ -116,6 +119,14 @@ void Invocation::require_consent(const std::string& question, const std::string&
     if (!arguments.has("--yes") && !terminal.confirms(question))
         throw Error(not_done,
                     hint.empty() && !Terminal::is_interactive() ? "there is no terminal to ask on; add --yes" : hint);
+}
+
+bool Invocation::report(const Json& json)
+{
+    const bool is_wanted = lowercase(arguments.value("--format")) == "json";
+    if (is_wanted)
+        terminal.print_raw(format_json(json));
+    return is_wanted;
 }
 
 } // namespace git_sandbox

@@ -49,6 +49,9 @@ public:
     /// Returns on --yes or the user's yes. Else it throws an Error that says what was therefore not done.
     void require_consent(const std::string& question, const std::string& not_done, const std::string& hint = {});
 
+    /// Prints it, and is true, where JSON was asked for.
+    bool report(const Json& json);
+
     Terminal& terminal;
     Arguments arguments;
 
@@ -70,6 +73,8 @@ struct CommandSpec {
     int failure_status = 1;
     /// Its words go to another program, options and all.
     bool passes_words_on = false;
+    /// Beside text.
+    Strings formats{"json"};
 };
 
 inline constexpr int refused_status = 125;

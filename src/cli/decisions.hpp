@@ -2,6 +2,7 @@
 
 #include "command.hpp"
 #include "git_sandbox/decide/commit.hpp"
+#include "review_text.hpp"
 
 namespace git_sandbox {
 
@@ -17,6 +18,8 @@ void warn_before_revert(Invocation& call, const Run& run, const Strings& paths =
 /// `undone` is how many files the revert was about.
 void tell_reverted(Invocation& call, const Transaction& transaction, const Decided& decided, std::size_t undone);
 
+/// To stdout, as text or as JSON.
+void print_review(Invocation& call, const Run& run, const Review& review, Detail detail);
 /// Asks until the user decides, or leaves.
 void run_menu(Invocation& call, Run& run);
 /// Asks of each file, or hunk, whether to keep it, and reverts the rest.

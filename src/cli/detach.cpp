@@ -34,10 +34,13 @@ Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
 
 void Detached::leave_terminal(Invocation& call, unsigned id)
 {
-    call.terminal.say(
-        fmt::format("Run {0} goes on in the background: `git sandbox attach {0}`, `logs {0}` or `stop {0}`.", id));
-    call.terminal.print_raw(fmt::format("{}\n", id));
-    auto file = open_file(output_file(call.journal().find(id).value()), O_WRONLY | O_CREAT | O_APPEND);
+    call.terminal.say(fmt::format(
+        "Run {0} goes on in the background: `git sandbox attach {0}`, `logs {0}`, `wait {0}` or `stop {0}`.", id));
+    const auto run = call.journal().find(id).value();
+    at_work_ = FileLock::wait_for(output_file(run));
+    if (!call.report({{"id", id}}))
+        call.terminal.print_raw(fmt::format("{}\n", id));
+    auto file = open_file(output_file(run), O_WRONLY | O_APPEND);
     ::dup2(file.get(), STDOUT_FILENO);
     ::dup2(file.get(), STDERR_FILENO);
     copier_ = std::thread([this] { copy_output(); });
@@ -65,6 +68,19 @@ Detached::~Detached()
 
     // The first process waits for this, and must outlast our last words.
     started_.write_end.release();
+}
+
+void Detached::leave_status(const Run& run, int status)
+{
+    write_file(run.folder() / "status", std::to_string(status));
+}
+
+std::optional<int> Detached::wait_for_status(const Run& run)
+{
+    if (fs::exists(output_file(run)))
+        FileLock::wait_for(output_file(run));
+    const auto status = parse_number(read_file(run.folder() / "status").value_or(""));
+    return status ? std::optional(static_cast<int>(*status)) : std::nullopt;
 }
 
 fs::path output_file(const Run& run)

@@ -18,6 +18,10 @@ public:
         return {agent_side_ ? agent_side_.get() : nothing_.get(), output_fd(), output_fd()};
     }
 
+    /// For `wait`, which returns it once the process has done all, its tests and its decision too.
+    static void leave_status(const Run& run, int status);
+    static std::optional<int> wait_for_status(const Run& run);
+
 private:
     int output_fd() const { return agent_side_ ? agent_side_.get() : output_.write_end.get(); }
 
@@ -31,6 +35,7 @@ private:
     Pipe output_;
     Pipe started_;
     std::thread copier_;
+    std::optional<FileLock> at_work_;
 };
 
 fs::path output_file(const Run& run);

@@ -37,6 +37,7 @@ void apply_common_options(Invocation& call)
 
 int run_named_agent(Invocation& call, const std::string& name, const Strings& rest)
 {
+    call.arguments.format();
     apply_common_options(call);
     const auto agents = call.is_in_repository() ? call.inputs_for_new_run().settings.agents : call.settings().agents;
     if (agents.contains(name))
@@ -88,6 +89,7 @@ int run_words(Invocation& call, const Strings& words, int& failure_status)
         throw Error("too many arguments", "usage: " + synopsis);
     if (arguments.has("--dry-run") && !command->passes_words_on && !contains(command->usage, "--dry-run"))
         throw Error(command->name + " has no dry run");
+    arguments.format(command->formats);
     apply_common_options(call);
     return command->run(call);
 }

@@ -1,7 +1,9 @@
 #include "decisions.hpp"
+#include "git_sandbox/project/toolchain.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/run/run_on_copy.hpp"
 #include "git_sandbox/tree/show_diff.hpp"
+#include "reports.hpp"
 #include "review_text.hpp"
 
 #include <fmt/format.h>
@@ -14,10 +16,16 @@ namespace {
 void run_tests(Invocation& call, const Run& run)
 {
     auto command = call.inputs().settings.run.test;
-    if (command.empty())
-        command = call.review_of(run).test_command;
-    if (command.empty())
-        command = call.terminal.ask_line("Test command:");
+    if (command.empty()) {
+        auto suggested = call.review_of(run).test_command;
+        if (suggested.empty())
+            suggested = usual_test_command(run.result(), [&](const Entry& entry) {
+                return entry.is_stored() ? call.repository().read(entry) : "";
+            });
+        command =
+            call.terminal.ask_line(suggested.empty() ? "Test command:" : fmt::format("Test command [{}]:", suggested));
+        command = command.empty() ? suggested : command;
+    }
     if (!command.empty())
         test_result(call.repository(), call.inputs(), run, command, call.terminal);
 }
@@ -53,6 +61,15 @@ bool act_on(char key, Invocation& call, Run& run)
 }
 
 } // namespace
+
+void print_review(Invocation& call, const Run& run, const Review& review, Detail detail)
+{
+    if (call.report(run_json(run, review)))
+        return;
+    Page page(STDOUT_FILENO);
+    write_review(page, run, review, detail);
+    call.terminal.print(page);
+}
 
 void run_menu(Invocation& call, Run& run)
 {

@@ -35,4 +35,10 @@ Page& Page::block(std::string_view text)
     return *this;
 }
 
+Page& Page::output(std::string_view text)
+{
+    text_ += printable_output(text, has_colour_ ? Colours::keep : Colours::drop);
+    return *this;
+}
+
 } // namespace git_sandbox

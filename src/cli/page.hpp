@@ -18,6 +18,8 @@ public:
     Page& line(std::string_view text = {}, Colour colour = Colour::none);
     /// Several lines at once.
     Page& block(std::string_view text);
+    /// The same for what a program printed, which keeps its colours.
+    Page& output(std::string_view text);
 
     int fd() const { return fd_; }
 

@@ -4,13 +4,13 @@ namespace git_sandbox {
 
 const std::vector<CommandSpec>& all_commands()
 {
-    static const std::vector commands{shell_command(),   run_command(),    snapshot_command(), list_command(),
-                                      show_command(),    review_command(), diff_command(),     commit_command(),
-                                      keep_command(),    revert_command(), undo_command(),     apply_command(),
-                                      restore_command(), attach_command(), logs_command(),     stop_command(),
-                                      scan_command(),    audit_command(),  login_command(),    allow_command(),
-                                      trust_command(),   doctor_command(), config_command(),   image_command(),
-                                      volumes_command(), hooks_command(),  gc_command(),       completion_command()};
+    static const std::vector commands{
+        shell_command(),     run_command(),    snapshot_command(), list_command(),   show_command(),  review_command(),
+        diff_command(),      commit_command(), keep_command(),     revert_command(), undo_command(),  apply_command(),
+        restore_command(),   attach_command(), logs_command(),     stop_command(),   wait_command(),  publish_command(),
+        scan_command(),      audit_command(),  login_command(),    allow_command(),  trust_command(), doctor_command(),
+        config_command(),    image_command(),  volumes_command(),  hooks_command(),  gc_command(),    disk_command(),
+        completion_command()};
     return commands;
 }
 
@@ -35,7 +35,7 @@ const std::vector<Option>& run_options()
         {"--secrets", "WHAT", "mask, block or warn", "secrets.mode"},
         {"--network", "MODE", "filtered, bridge or none", "network.mode"},
         {"--allow", "HOST", "let the agent reach this host too", "network.allow"},
-        {"--publish", "PORT", "show a port of the container on the host's loopback", "network.publish"},
+        {"--publish", "[HOSTPORT:]PORT", "show a port of the container on the host's loopback", "network.publish"},
         {"--host-port", "PORT", "lend a port of the host's loopback", "network.host_ports"},
         {"--tool", "NAME@VERSION", "add a tool, or override the version that was found", "tools"},
         {"--service", "NAME", "start this service of the project's Compose file", "run.services"},
@@ -43,6 +43,8 @@ const std::vector<Option>& run_options()
         {"--isolate", "", "give the agent a copy of the work tree", "run.isolate"},
         {"--detach", "", "run in the background"},
         {"--test", "CMD", "test the result in a fresh container", "run.test"},
+        {"--fail-on", "WHAT", "exit 1 on these too: test, serious, not-checked", "run.fail_on"},
+        {"--report", "FILE", "write the run's report there, as JSON"},
         {"--timeout", "TIME", "stop the run after this long, such as 30m", "run.timeout"},
         {"--memory", "SIZE", "the memory limit, such as 8g", "container.memory"},
         {"--cpus", "N", "the CPU limit", "container.cpus"},

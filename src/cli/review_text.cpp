@@ -212,7 +212,8 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
         rows.push_back(
             {"tests",
              fmt::format("`{}` {}", review.test_command,
-                         review.test_status == 0 ? "passed" : fmt::format("failed with status {}", review.test_status)),
+                         review.test_status == 0 ? fmt::format("passed (`git sandbox logs {} --tests`)", record.id)
+                                                 : fmt::format("failed with status {}", review.test_status)),
              review.test_status == 0 ? Colour::none : Colour::red});
     add_audit_rows(review.audit, detail, rows);
     add_event_rows(run.events(), rows);

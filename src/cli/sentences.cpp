@@ -52,7 +52,7 @@ const std::map<std::string, std::string> sentences{
     {"stopped/mount",
      "stopped: {0} was replaced or removed on the host, or put out of sight, so what was mounted over it may be gone"},
     {"remasked", "a masked file was saved on the host, and could be read for a moment before the sandbox was stopped"},
-    {"port-taken", "a port was not published: {0}"},
+    {"port-taken", "port {0} is taken on this machine, so the sandbox's port {1} is at http://127.0.0.1:{2}"},
     {"limit/memory", "a process was killed at the memory limit of {0}; raise it with --memory"},
     {"limit/pids", "the limit of {0} processes and threads was hit; raise it with --pids"},
     {"container/abrupt",

@@ -3,6 +3,8 @@
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/run_agent.hpp"
 #include "git_sandbox/run/run_on_copy.hpp"
+#include "report_file.hpp"
+#include "reports.hpp"
 #include "review_text.hpp"
 #include "sentences.hpp"
 
@@ -27,9 +29,7 @@ int print_dry_run(Invocation& call, const RunRequest& request)
         report["tools"].push_back({{"name", tool.name}, {"version", tool.version}, {"from", tool.from}});
     for (const auto& service : call.inputs().settings.services)
         report["services"].push_back({{"name", service.name}, {"image", service.image}});
-    if (call.arguments.format() == "json")
-        call.terminal.print_raw(format_json(report));
-    else
+    if (!call.report(report))
         call.terminal.print(Page(STDOUT_FILENO).line(join(quoted, " ")));
     return 0;
 }
@@ -66,21 +66,60 @@ bool commit_unattended(Invocation& call, const Run& run, const Review& review)
     return false;
 }
 
+/// Whether any of what `--fail-on` names has happened. It says which.
+bool fails(Invocation& call, const Run& run, const Review& review)
+{
+    static const std::map<std::string, std::string> words{{"objection/tests", "test"},
+                                                          {"objection/secret", "serious"},
+                                                          {"objection/serious", "serious"},
+                                                          {"objection/not-checked", "not-checked"}};
+    Strings reasons;
+    for (const auto& objection : objections_to_commit(call.inputs(), run, review))
+        if (words.contains(objection.kind) && has(call.inputs().settings.run.fail_on, words.at(objection.kind)))
+            reasons.push_back(describe(objection));
+    if (!reasons.empty())
+        call.terminal.fail(join(reasons, "; ") + " (--fail-on)", "");
+    return !reasons.empty();
+}
+
+/// The agent has just printed a command of its own, which would run on the host.
+void tell_how_to_resume(Invocation& call, const Run& run)
+{
+    const auto& agents = call.inputs().settings.agents;
+    const auto conversation = run.conversation();
+    const auto agent = agents.find(run.record.agent);
+    if (agent == agents.end() || agent->second.resume.empty() || (conversation.id.empty() && !run.setup().has_terminal))
+        return;
+    Strings words{"git", "sandbox"};
+    for (const auto& option : run_options())
+        if (const auto given = call.arguments.options.find(option.long_name());
+            given != call.arguments.options.end() && !option.key.empty() && option.key != "run.isolate")
+            for (const auto& value : given->second)
+                append(words, option.value.empty() ? Strings{given->first} : Strings{given->first, value});
+    if (!run.record.is_in_tree)
+        append(words, Strings{"--from", std::to_string(run.record.id)});
+    words.push_back(run.record.agent);
+    if (run.record.is_in_tree)
+        append(words, resuming(agent->second, conversation, run.setup().arguments));
+    std::ranges::transform(words, words.begin(), shell_quote);
+    call.terminal.say("To go on with this conversation, in the sandbox: " + join(words, " "));
+}
+
 /// Returns the exit status.
-int review_and_decide(Invocation& call, Run& run, Review review)
+int review_and_decide(Invocation& call, Run& run, Review& review)
 {
     const bool needs_decision = run.record.state == RunState::undecided;
     if (needs_decision)
         call.use_inputs_of(run);
     const auto& settings = call.inputs().settings.run;
-    if (needs_decision && !settings.test.empty())
+    if ((needs_decision || has(settings.fail_on, "test")) && !settings.test.empty())
         review = test_result(call.repository(), call.inputs(), run, settings.test, call.terminal);
 
     const auto events = run.events();
     const bool was_uneventful =
         !needs_decision && events.notes.empty() &&
         std::ranges::all_of(events.network, [](const HostTraffic& host) { return host.refused + host.failed == 0; });
-    if (!call.terminal.is_quiet || !was_uneventful) {
+    if ((!call.terminal.is_quiet || !was_uneventful) && call.arguments.format() != "json") {
         Page page(STDERR_FILENO);
         write_review(page, run, review, Detail::summary);
         call.terminal.print(page);
@@ -111,17 +150,39 @@ int review_and_decide(Invocation& call, Run& run, Review review)
 int start_run(Invocation& call, const std::string& name, const Strings& arguments)
 {
     RunRequest request{name, arguments};
+    call.terminal.notices_file = call.repository().git().common_dir / "sandbox/notices";
     call.inputs_for_new_run().use_for_new_run(call.terminal);
+    if (const auto& settings = call.inputs().settings.run; has(settings.fail_on, "test") && settings.test.empty())
+        throw Error("`--fail-on test` has no test to go by", "add `--test CMD`, or set run.test");
     if (call.arguments.has("--dry-run"))
         return print_dry_run(call, request);
+    // Stdout is the agent's.
+    const auto report_file =
+        call.arguments.has("--report") ? std::optional<ReportFile>(call.arguments.value("--report")) : std::nullopt;
     std::optional<Detached> detached;
     if (call.arguments.has("--detach"))
         request.streams = detached.emplace(call).streams();
 
     auto [run, review] = run_agent(call.repository(), call.journal(), call.inputs(), request, call.terminal);
-    const int status = review_and_decide(call, run, std::move(review));
+    int status = refused_status;
+    try {
+        status = review_and_decide(call, run, review);
+        if (fails(call, run, review) && status == 0)
+            status = 1;
+    } catch (const Error& failure) {
+        call.terminal.fail(failure.what(), failure.hint());
+    }
+    run.record = call.journal().find(run.record.id).value().record;
+    if (detached)
+        Detached::leave_status(run, status);
+    if (report_file)
+        report_file->write(run_json(run, review));
     if (run.record.is_isolated)
         remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
+    if (call.arguments.format() == "json")
+        call.terminal.print(Page(STDERR_FILENO).block(format_json(run_json(run, review))));
+    else
+        tell_how_to_resume(call, run);
     return status;
 }
 

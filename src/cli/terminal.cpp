@@ -1,16 +1,22 @@
 #include "terminal.hpp"
 
+#include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/json.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "sentences.hpp"
 
 #include <fmt/format.h>
-#include <termios.h>
 
 #include <array>
 
 namespace git_sandbox {
+
+Terminal::Terminal()
+{
+    if (termios modes{}; is_interactive() && ::tcgetattr(STDIN_FILENO, &modes) == 0)
+        first_modes_ = modes;
+}
 
 void Terminal::working_on(std::string_view step)
 {
@@ -51,6 +57,16 @@ void Terminal::tell(std::string_view topic, std::string_view text)
         print(Page(STDERR_FILENO).add(fmt::format("  {:<9} ", topic), Colour::dim).line(text));
 }
 
+void Terminal::tell_once(std::string_view topic, std::string_view text)
+{
+    const auto key = sha256_hex(text);
+    if (contains(read_file(notices_file).value_or(""), key))
+        return log_line(topic, text);
+    tell(topic, text);
+    if (!is_quiet)
+        new_notices_.push_back(key);
+}
+
 void Terminal::complain(std::string_view label, Colour colour, std::string_view text, std::string_view hint)
 {
     log_line(label, text);
@@ -78,16 +94,18 @@ void Terminal::show_output(int fd)
     for (ssize_t count = 0; (count = ::read(fd, block.data(), block.size())) > 0;) {
         waiting.append(block.data(), static_cast<std::size_t>(count));
         const auto whole = waiting.size() > 65536 ? waiting.size() : waiting.rfind('\n') + 1;
-        print(Page(STDERR_FILENO).block(waiting.substr(0, whole)));
+        print(Page(STDERR_FILENO).output(waiting.substr(0, whole)));
         waiting.erase(0, whole);
     }
     if (!waiting.empty())
-        print(Page(STDERR_FILENO).line(waiting));
+        print(Page(STDERR_FILENO).output(waiting).line());
 }
 
 void Terminal::run_starts(unsigned id)
 {
     working_on("");
+    for (const auto& key : std::exchange(new_notices_, {}))
+        append_line(notices_file, key);
     if (on_run_start)
         on_run_start(id);
 }
@@ -97,8 +115,10 @@ void Terminal::take_terminal_back()
     if (!is_interactive())
         return;
     // The usual screen, keys and colours, with a cursor, and with no reports of the mouse, the focus or a paste.
-    write_all(STDERR_FILENO,
-              "\x1b[?1047l\x1b[<u\x1b[>4;0m\x1b[0m\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[999B\r\n");
+    write_all(STDERR_FILENO, "\x1b[?1047l\x1b[<u\x1b[>4;0m\x1b>\x1b[0m\x1b[r\x1b[?25h"
+                             "\x1b[?1;1000;1002;1003;1004;1006;2004;2026;2031l\x1b[999B\r\n");
+    if (first_modes_)
+        ::tcsetattr(STDIN_FILENO, TCSANOW, &*first_modes_);
     ::tcflush(STDIN_FILENO, TCIFLUSH);
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/text.hpp"
 #include "git_sandbox/base/user.hpp"
 #include "progress_line.hpp"
+
+#include <termios.h>
 
 #include <functional>
 
@@ -11,7 +14,10 @@ namespace git_sandbox {
 /// Everything that git-sandbox says or asks goes through here. Stdout is for reports, and for the agent.
 class Terminal final : public User {
 public:
+    Terminal();
+
     void tell(std::string_view topic, std::string_view text) override;
+    void tell_once(std::string_view topic, std::string_view text) override;
     void warn(std::string_view text, std::string_view hint) override;
     void working_on(std::string_view step) override;
     void show_output(int fd) override;
@@ -40,12 +46,16 @@ public:
     std::string ask_line(std::string_view prompt);
 
     bool is_quiet = false;
+    /// Where the notices that have been accepted are remembered.
+    fs::path notices_file;
     std::function<void(unsigned)> on_run_start;
 
 private:
     void complain(std::string_view label, Colour colour, std::string_view text, std::string_view hint);
 
     ProgressLine progress_;
+    Strings new_notices_;
+    std::optional<termios> first_modes_;
 };
 
 } // namespace git_sandbox

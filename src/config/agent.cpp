@@ -10,9 +10,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LoginKind, variable, file, keych
                                                 renewable, upstream, header, account_header, inside, inside_unrelayed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Agent, package, version, preinstalled, command, yolo, api_arguments,
                                                 env, api_env, hosts, api_paths, base_url, base_url_variable,
-                                                config_folder, config_variable, instructions, resume, copy,
-                                                settings_file, settings_keys, prepare, own_login_variables,
-                                                login_command, refresh_command, refresh_input, refresh_done, logins)
+                                                config_folder, config_variable, instructions, resume,
+                                                conversation_header, resume_by_id, resume_keeps, resume_after,
+                                                branch_off, copy, settings_file, settings_keys, prepare,
+                                                own_login_variables, login_command, refresh_command, refresh_input,
+                                                refresh_done, logins)
 
 Agent Agent::from_table(const std::string& name, const Json& table)
 {

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/config/settings.hpp"
 
 #include <map>
 
@@ -24,6 +25,7 @@ const Choice* choice_for(const std::string& key)
         {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},   {"container.engine", {{"auto", "docker", "podman"}}},
         {"container.selinux", {{"unconfined", "relabel"}}},       {"container.waive", {{"memory", "cpus", "pids"}}},
         {"image.source", {{"auto", "pull", "bootstrap"}}},        {"commit.hooks", {{"sandbox", "host", "none"}}},
+        {"run.fail_on", {{"test", "serious", "not-checked"}}},
     };
     const auto found = choices.find(key);
     return found == choices.end() ? nullptr : &found->second;
@@ -58,10 +60,10 @@ std::string normalise_text(const std::string& key, Json& value)
         key == "run.set_env" || key == "image.build_args" || (key.starts_with("services.") && key.ends_with(".env"));
     if (static const Pattern pair(R"(^[A-Za-z_][\w.-]*=)"); is_pair && !pair.found_in(text))
         return "a list of \"NAME=VALUE\"";
-    if (key.starts_with("network.publish") || key == "network.host_ports") {
-        const auto port = parse_number(text).value_or(0);
-        return port > 0 && port < 65536 ? "" : "port numbers";
-    }
+    if (key == "network.publish" && !PortPair::parse(text))
+        return "port numbers, each as PORT or HOSTPORT:PORT";
+    if (key == "network.host_ports" && (contains(text, ":") || !PortPair::parse(text)))
+        return "port numbers";
     return {};
 }
 
@@ -98,8 +100,8 @@ std::string normalise_value(const std::string& key, const Json& usual, Json& val
 bool adds_up(const std::string& key)
 {
     return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
-                       "network.deny", "network.publish", "network.host_ports", "network.publish_if_free",
-                       "run.set_env", "run.setup", "run.start", "run.services"},
+                       "network.deny", "network.publish", "network.host_ports", "run.fail_on", "run.set_env",
+                       "run.setup", "run.start", "run.services"},
                key);
 }
 

@@ -109,7 +109,9 @@ Layers::Value Layers::parse_flag(const std::string& key, const std::string& text
 {
     const auto& usual = *default_for(key);
     Json value = text;
-    if (usual.is_array())
+    if (key == "run.fail_on")
+        value = split(text, ",");
+    else if (usual.is_array())
         value = Json::array({text});
     else if (const auto typed = Json::parse(text, nullptr, false); !usual.is_string() && !typed.is_discarded())
         value = typed;

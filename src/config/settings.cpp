@@ -65,6 +65,15 @@ Service service_of(const std::string& name, const Json& own, const Layers& layer
 
 } // namespace
 
+std::optional<PortPair> PortPair::parse(std::string_view text)
+{
+    const auto host = parse_number(trim(cut(text, ":").first)).value_or(0);
+    const auto inside = contains(text, ":") ? parse_number(trim(cut(text, ":").second)).value_or(0) : host;
+    if (std::min(host, inside) == 0 || std::max(host, inside) > UINT16_MAX)
+        return std::nullopt;
+    return PortPair{static_cast<std::uint16_t>(host), static_cast<std::uint16_t>(inside)};
+}
+
 Settings Settings::from(const Layers& layers)
 {
     const auto at = [&](const char* key) -> const Json& { return layers.at(key); };
@@ -76,6 +85,7 @@ Settings Settings::from(const Layers& layers)
                     .read_only = at("run.read_only"),
                     .timeout = parse_duration(at("run.timeout").get<std::string>()).value_or(std::chrono::seconds{}),
                     .test = at("run.test"),
+                    .fail_on = at("run.fail_on"),
                     .env = at("run.env"),
                     .set_env = at("run.set_env"),
                     .setup = at("run.setup"),
@@ -105,9 +115,8 @@ Settings Settings::from(const Layers& layers)
                         .allow = at("network.allow"),
                         .own_hosts = layers.own_hosts(),
                         .deny = at("network.deny"),
-                        .publish = ports_of(at("network.publish")),
                         .host_ports = ports_of(at("network.host_ports")),
-                        .publish_if_free = ports_of(at("network.publish_if_free")),
+                        .find_free_port = at("network.find_free_port"),
                         .relay_login = at("network.relay_login")};
     settings.secrets = {choose<SecretsMode>(at("secrets.mode"), {"mask", "block", "warn"}),
                         size_of(at("secrets.max_file_size"))};
@@ -115,7 +124,8 @@ Settings Settings::from(const Layers& layers)
                          .dependency_folders = at("snapshot.dependency_folders"),
                          .build_folders = at("snapshot.build_folders"),
                          .share_dependencies = at("snapshot.share_dependencies"),
-                         .expected_folders = at("snapshot.expected_folders")};
+                         .expected_folders = at("snapshot.expected_folders"),
+                         .commits = at("snapshot.commits")};
     settings.audit = {.offline = at("audit.offline"),
                       .osv_url = at("audit.osv_url"),
                       .database = at("audit.database"),
@@ -123,6 +133,8 @@ Settings Settings::from(const Layers& layers)
     settings.gc = {at("gc.keep_runs"), at("gc.keep_days")};
     settings.commit_hooks = choose<HookPlace>(at("commit.hooks"), {"sandbox", "host", "none"});
 
+    for (const auto& text : strings_of(at("network.publish")))
+        settings.network.publish.push_back(PortPair::parse(text).value_or(PortPair{}));
     for (const auto& [name, hosts] : table_at(layers, "network.groups."))
         settings.network.groups[name] = strings_of(hosts);
     for (const auto& [name, url] : table_at(layers, "audit.registries."))

@@ -111,7 +111,7 @@ void RunInputs::use_with_devcontainer(Layers chosen)
 void RunInputs::use_for_new_run(User& user)
 {
     if (!devcontainer_notice_.empty())
-        user.tell("project", devcontainer_notice_);
+        user.tell_once("project", devcontainer_notice_);
     auto wanted = strings_of(layers.at("run.services"));
     std::erase_if(wanted, [&](const auto& name) { return layers.values().contains("services." + name + ".image"); });
     if (wanted.empty())

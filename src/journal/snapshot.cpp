@@ -1,5 +1,6 @@
 #include "git_sandbox/journal/snapshot.hpp"
 
+#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "git_sandbox/tree/survey.hpp"
 
@@ -27,8 +28,10 @@ const View& take_snapshot(const Repository& repository, const Journal& journal, 
     const auto tree = is_copy ? run.copy_folder() : repository.root();
     user.working_on("taking a snapshot");
     inputs.scanner().scan_tree(tree, listing, Scanner::Purpose::storing);
-    store_contents(repository, listing,
-                   {tree, inputs.settings.snapshot.ignored_limit, moment, run.ref(name), run.view_file(name)});
+    store_contents(
+        repository, listing,
+        {tree, inputs.settings.snapshot.ignored_limit, moment, run.ref(name), run.view_file(name),
+         inputs.settings.snapshot.commits && !run.record.is_decision() ? SnapshotAs::commit : SnapshotAs::tree});
     if (std::error_code only_a_cache; !is_copy) {
         const auto draft = run.view_file(name).string() + ".link";
         fs::create_directories(journal.tree_folder(), only_a_cache);
@@ -36,6 +39,20 @@ const View& take_snapshot(const Repository& repository, const Journal& journal, 
         fs::rename(draft, cache_file(journal), only_a_cache);
     }
     return run.hold(name, std::move(listing));
+}
+
+void drop_snapshot_commits(const Repository& repository, const Run& run)
+{
+    try {
+        std::map<std::string, ObjectId> refs;
+        for (const auto* name : {"before", "after"})
+            if (const auto& view = run.view(name); view.commit != view.repositories.front().head)
+                refs[run.ref(name)] = repository.git().resolve(view.commit.hex() + "^{tree}");
+        std::erase_if(refs, [](const auto& ref) { return !ref.second; });
+        repository.git().update_refs(refs);
+    } catch (const Error& failure) {
+        log_line("snapshot", failure.what());
+    }
 }
 
 } // namespace git_sandbox

@@ -210,7 +210,7 @@ void Transaction::write(Merge& files, std::vector<GitState> states)
         state.index_file = {};
     if (ObjectBatch objects(repository.git(), repository.objects(), repository.git().common_dir / "objects");
         operation.id != 0)
-        write_snapshot(repository, objects, after, own_.ref("after"), own_.view_file("after"));
+        write_snapshot(repository, objects, after, own_.ref("after"), own_.view_file("after"), SnapshotAs::tree);
     else
         after.save(own_.view_file("after"));
 

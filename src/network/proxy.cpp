@@ -170,6 +170,8 @@ private:
             return false;
         }
         std::erase_if(request.headers, [](const auto& header) { return carries_credential.found_in(header.first); });
+        if (relay.observe)
+            relay.observe(request.headers, request.body);
         const auto own_headers = request.headers.size();
         Strings credential;
         for (const auto on_401 : {Upstream::On401::hold_back, Upstream::On401::pass_on}) {

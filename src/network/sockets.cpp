@@ -67,6 +67,15 @@ Fd listen_on_loopback(std::uint16_t port)
     return listen_on(loopback(port), fmt::format("port {}", port));
 }
 
+std::uint16_t port_of(int listener)
+{
+    sockaddr_in address{};
+    socklen_t size = sizeof address;
+    if (::getsockname(listener, reinterpret_cast<sockaddr*>(&address), &size) != 0)
+        throw_errno("find", "the port");
+    return ntohs(address.sin_port);
+}
+
 Fd connect_to_loopback(std::uint16_t port)
 {
     auto socket = connect_to(loopback(port));

@@ -106,7 +106,7 @@ private:
     {
         static const Pattern own(R"(^(?:localhost:)?([1-9]\d{0,4})$)");
         if (const auto port = own.find(text); !port.empty())
-            add("network.publish_if_free", std::string(port[1]));
+            add("network.publish", std::string(port[1]));
         else
             config_.left_out.push_back("forwardPorts " + text);
     }

@@ -28,15 +28,16 @@ void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, Us
                                   ? "the agent works on a copy"
                                   : "the engine cannot see this machine's files, so a copy travels there and back");
     if (!mounts.dependency_folders.empty())
-        user.tell("volumes", fmt::format("installs stay in the sandbox{}: {}",
-                                         backend.engine.shares_kernel
-                                             ? ""
-                                             : ", and start empty, since the host's are for another system",
-                                         join_some(mounts.dependency_folders)));
+        user.tell_once("volumes", fmt::format("installs stay in the sandbox{}: {}",
+                                              backend.engine.shares_kernel
+                                                  ? ""
+                                                  : ", and start empty, since the host's are for another system",
+                                              join_some(mounts.dependency_folders)));
     for (const auto& service : backend.settings.services)
         user.tell("services", fmt::format("{} ({})", service.name, service.image));
     if (backend.engine.agent_ids().first == 0)
-        user.tell("user", "root in the container, since the engine cannot map `agent` onto the owner of your files");
+        user.tell_once("user",
+                       "root in the container, since the engine cannot map `agent` onto the owner of your files");
     if (backend.settings.network.mode == NetworkMode::bridge)
         user.tell(
             "network",
@@ -75,7 +76,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
         {std::string(purpose), folder / "in", repository.prefix(), screened.tools, screened.outdated_installs});
     launch.streams = request.streams;
     launch.live_allow_file = folder / "allowed";
-    launch.publishes_ports = true;
+    launch.ports_folder = folder / "ports";
     launch.stop.request_file = folder / "stop";
     for (const auto& disk : {is_isolated ? folder : repository.root(), folder,
                              fs::path(backend.engine.shares_kernel ? backend.engine.storage_folder : "")})
@@ -88,6 +89,8 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
         spec.command = agent->command;
         add_variables(agent->env, spec);
         append(spec.command, connect_to_model(backend, *agent, login, launch, user));
+        if (launch.key_relay)
+            watch_conversation(*agent, folder, *launch.key_relay);
         // Some agents refuse a flag that is given twice.
         if (backend.settings.run.yolo &&
             std::ranges::find_first_of(agent->yolo, request.arguments) == agent->yolo.end())

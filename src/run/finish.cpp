@@ -49,7 +49,7 @@ void import_histories(const Repository& repository, const Run& run, const RunSet
 
 void remove_leftovers(const Run& run, const RunEvents& events)
 {
-    Strings names{"in", "new", "tree", "stop", "allowed"};
+    Strings names{"in", "new", "tree", "stop", "allowed", "ports"};
     if (std::ranges::all_of(events.histories, [](const AgentHistory& history) { return history.problem.empty(); }))
         names.emplace_back("git");
     for (const auto& name : names) {
@@ -126,6 +126,8 @@ Review finish_run(const Repository& repository, const Journal& journal, const Ru
     run.record.changed_files = review.files.size();
     run.record.is_empty =
         review.files.empty() && events.histories.empty() && events.risks.empty() && run.changes().empty();
+    if (run.record.is_empty)
+        drop_snapshot_commits(repository, run);
     return review;
 }
 

@@ -6,6 +6,7 @@
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/run/disk_use.hpp"
 #include "git_sandbox/run/finish.hpp"
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
@@ -73,6 +74,17 @@ TreeMounts isolate(const Repository& repository, const Backend& backend, Run& ru
     return mounts;
 }
 
+void tell_about_ports(const std::vector<Published>& ports, User& user)
+{
+    for (const auto& [asked, port] : ports) {
+        if (port == asked.host)
+            user.tell("ports", fmt::format("{} is at http://127.0.0.1:{}", asked.inside, port));
+        else
+            user.note(
+                {"port-taken", "", {std::to_string(asked.host), std::to_string(asked.inside), std::to_string(port)}});
+    }
+}
+
 /// A run that fails before its command starts leaves no trace.
 class Unstarted {
 public:
@@ -122,6 +134,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     Unstarted unstarted(repository, journal, run);
     inputs.save(run);
     tree_lock.reset();
+    note_what_is_used(repository, backend, prepared.agent);
     start_run_log(run.folder() / "log");
     user.tell("snapshot", run.ref("before"));
     tell_what_is_not_kept(listing, settings.snapshot.ignored_limit, user);
@@ -142,12 +155,14 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
         outdated_installs(repository, prepared.is_isolated ? run.before() : before, mounts.install_folders);
     const auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
                                      std::to_string(run.record.id), user);
-    const auto setup = setup_of(repository, run, backend, launch, mounts, masks);
+    auto setup = setup_of(repository, run, backend, launch, mounts, masks);
+    setup.arguments = request.arguments;
     run.save(setup);
     mounts.make_mount_points(tree);
 
     user.working_on("starting the container");
     Session session(backend, launch);
+    tell_about_ports(session.published(), user);
     if (is_put_off)
         take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user);
     user.working_on(launch.services.empty() ? "starting the container" : "starting the services");
@@ -170,6 +185,10 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     // The engine may still be passing the agent's output on, to a pager perhaps.
     user.working_on("");
     session.wait_until_removed();
+    const bool was_killed =
+        outcome.exit_code > 128 || std::ranges::count(outcome.notes, "stopped", &Finding::family) > 0;
+    if (setup.has_terminal && was_killed)
+        user.take_terminal_back();
     journal.end(run);
     return {std::move(run), std::move(review)};
 }

@@ -75,13 +75,12 @@ public:
         user.working_on("");
     }
 
-    int run(User& user)
+    /// The output is that of the agent's code, and must not drive the terminal. So `take_output` reads it.
+    int run(User& user, const std::function<void(int)>& take_output)
     {
-        // The output is that of the agent's code, and must not drive the terminal.
         Pipe output;
         launch.streams.output = launch.streams.errors = output.write_end.get();
-        [[maybe_unused]] const auto shown =
-            std::async(std::launch::async, [&] { user.show_output(output.read_end.get()); });
+        [[maybe_unused]] const auto shown = std::async(std::launch::async, [&] { take_output(output.read_end.get()); });
         const auto closing = std::move(output.write_end);
         const auto outcome = run_container(backend_, launch);
         volumes_.remove_copies(backend_.engine, [&](const std::string& owner) { return owner == owner_; });
@@ -101,6 +100,20 @@ private:
     std::string owner_;
     Fd nothing_ = open_file("/dev/null", O_RDONLY);
 };
+
+/// Of a long one, the end.
+void store_output(int output, const fs::path& file, User& user)
+{
+    constexpr std::size_t most = std::size_t{16} << 20U;
+    std::string text;
+    read_blocks(output, [&](std::string_view block) {
+        if ((text += block).size() > 2 * most)
+            text.replace(0, text.size() - most, "(the start is left out)\n");
+        if (const auto recent = split(block, "\r\n"); !recent.empty())
+            user.working_on(printable_output(recent.back().substr(0, 400), Colours::drop));
+    });
+    write_file(file, text);
+}
 
 /// $1 is the hooks' folder and $2 the message file. Git skips a hook that is missing.
 constexpr const char* hook_script =
@@ -123,7 +136,10 @@ Review test_result(const Repository& repository, const RunInputs& inputs, const 
     ResultCopy copy(repository, inputs, run, run.result(), user);
     copy.launch.spec.command = {"sh", "-c", command};
     review.test_command = command;
-    review.test_status = copy.run(user);
+    review.test_status = copy.run(user, [&](int output) { store_output(output, run.test_output_file(), user); });
+    user.working_on("");
+    if (review.test_status != 0)
+        user.show_output(open_file(run.test_output_file(), O_RDONLY).get());
     save_json(run.review_file(), review);
     return review;
 }
@@ -173,7 +189,8 @@ std::string run_commit_hooks(const Repository& repository, const RunInputs& inpu
                                 "sh",
                                 is_in_tree ? hooks : git.work_tree / ".git/hooks",
                                 git.work_tree / ".git/COMMIT_EDITMSG"};
-    return run_with_message(copy.git_dir(), [&] { return copy.run(user); });
+    return run_with_message(copy.git_dir(),
+                            [&] { return copy.run(user, [&](int output) { user.show_output(output); }); });
 }
 
 } // namespace git_sandbox

@@ -110,7 +110,7 @@ Screening screen_secrets(const Repository& repository, const RunInputs& inputs, 
     const auto scan =
         inputs.scanner().scan_tree(repository.root(), listing, Scanner::Purpose::masking, {""}, uncommitted);
     if (!scan.findings.empty() && inputs.scanner().has_untrusted_files())
-        user.tell("secrets", "gitleaks' files speak only for what is committed, until `git sandbox trust`");
+        user.tell_once("secrets", "gitleaks' files speak only for what is committed, until `git sandbox trust`");
     if (!scan.skipped.empty() && mode == SecretsMode::block)
         throw Error("not scanned for secrets: " + join_some(scan.skipped),
                     "raise secrets.max_file_size, move the file out of the tree, or use `--secrets mask`");
@@ -137,13 +137,13 @@ Screening screen_secrets(const Repository& repository, const RunInputs& inputs, 
                 ? take_published(repository, inputs.scanner(), listing.repositories.front(), blocking)
                 : std::vector<Secret>{};
         !published.empty())
-        user.tell("secrets", fmt::format("the agent can read {} that the remote has too: {}",
-                                         counted(published.size(), "test key"), join_some(paths_of(published))));
+        user.tell_once("secrets", fmt::format("the agent can read {} that the remote has too: {}",
+                                              counted(published.size(), "test key"), join_some(paths_of(published))));
     stop_unless_accepted(repository, inputs.scanner(), user, blocking,
                          mode == SecretsMode::block ? "" : ", which git tracks, so the agent could read it");
     if (!guesses.empty())
-        user.tell("secrets", fmt::format("{} in tracked files may be secret: {} (see `git sandbox scan`)",
-                                         counted(guesses.size(), "value"), join_some(paths_of(guesses))));
+        user.tell_once("secrets", fmt::format("{} in tracked files may be secret: {} (see `git sandbox scan`)",
+                                              counted(guesses.size(), "value"), join_some(paths_of(guesses))));
 
     Screening screening;
     auto& masks = screening.masks;

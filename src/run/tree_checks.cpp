@@ -57,8 +57,9 @@ void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, Use
     }
     paths.erase(std::ranges::unique(paths).begin(), paths.end());
     if (!paths.empty())
-        user.tell("snapshot", "if deleted, revert cannot bring back (unreadable, or past snapshot.ignored_limit): " +
-                                  join_some(paths));
+        user.tell_once("snapshot",
+                       "if deleted, revert cannot bring back (unreadable, or past snapshot.ignored_limit): " +
+                           join_some(paths));
 }
 
 } // namespace git_sandbox

@@ -4,13 +4,13 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/signal_watch.hpp"
 #include "git_sandbox/network/sockets.hpp"
 #include "git_sandbox/runtime/transfer.hpp"
 #include "init_link.hpp"
 #include "limit_checks.hpp"
 #include "live_policy.hpp"
 #include "services.hpp"
-#include "signal_watch.hpp"
 
 #include <fmt/ranges.h>
 
@@ -39,7 +39,8 @@ std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
 class Session::Supervisor {
 public:
     Supervisor(const Backend& backend, const Launch& launch)
-        : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file), proxy_(proxy_options())
+        : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file), proxy_(proxy_options()),
+          ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port)
     {
     }
 
@@ -96,6 +97,8 @@ public:
                         "run the command again");
     }
 
+    std::vector<Published> published() const { return ports_.value().all(); }
+
     void release()
     {
         const auto& network = backend_.settings.network;
@@ -108,10 +111,7 @@ public:
             go += fmt::format(" {}", port);
         if (network.mode == NetworkMode::filtered)
             go += " names";
-        for (const auto& published : published_)
-            link_.value().watch(published.first.get(), [&] {
-                link_.value().open(accept_connection(published.first.get()), published.second);
-            });
+        ports_.value().serve(link_.value());
         stage_ = Stage::running;
         released_at_ = Clock::now();
         link_.value().send_message(go);
@@ -120,14 +120,14 @@ public:
     Outcome wait()
     {
         while (link_ && !engine_->try_wait() && link_->step(tick_ms))
-            check_reasons_to_stop();
+            look_around();
         // The last message may still be on its way.
         for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
         }
         let_init_end();
         result_.network = proxy_.stop();
         services_.reset();
-        published_.clear();
+        ports_.reset();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
         const bool is_empty = wait_until_container_is_empty();
         result_.exit_code = is_empty ? status_.value() : engine_->wait();
@@ -184,25 +184,12 @@ private:
         return options;
     }
 
-    void publish_ports()
-    {
-        for (const auto port : backend_.settings.network.publish)
-            published_.emplace_back(listen_on_loopback(port), port);
-        for (const auto port : backend_.settings.network.publish_if_free) {
-            try {
-                published_.emplace_back(listen_on_loopback(port), port);
-            } catch (const Error& failure) {
-                if (!has(backend_.settings.network.publish, port))
-                    result_.notes.push_back({"port-taken", "", {failure.what()}});
-            }
-        }
-    }
-
     void start_engine()
     {
         require_supported_limits(backend_);
-        if (launch_.publishes_ports)
-            publish_ports();
+        if (!launch_.ports_folder.empty())
+            for (const auto& pair : backend_.settings.network.publish)
+                ports_.value().add(pair);
         way_in_.emplace(backend_, launch_);
 
         auto command = launch_command(backend_, launch_);
@@ -281,11 +268,17 @@ private:
         }
     }
 
-    void check_reasons_to_stop()
+    void look_around()
     {
         if (Clock::now() - last_check_ < std::chrono::milliseconds(tick_ms / 2))
             return;
         last_check_ = Clock::now();
+        ports_.value().serve(link_.value());
+        check_reasons_to_stop();
+    }
+
+    void check_reasons_to_stop()
+    {
         if (const auto breach = launch_.stop.reason_to_kill()) {
             result_.notes.push_back(*breach);
             link_.reset();
@@ -344,8 +337,8 @@ private:
     std::optional<SignalWatch> signals_;
     LivePolicy policy_;
     Proxy proxy_;
+    std::optional<PublishedPorts> ports_;
     std::optional<InitLink> way_in_;
-    std::vector<std::pair<Fd, std::uint16_t>> published_;
     std::optional<Process> engine_;
     std::optional<Services> services_;
 
@@ -375,6 +368,11 @@ Session::~Session() = default;
 void Session::wait_until_ready()
 {
     supervisor_->wait_until_ready();
+}
+
+std::vector<Published> Session::published() const
+{
+    return supervisor_->published();
 }
 
 void Session::release()

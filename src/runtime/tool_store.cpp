@@ -31,7 +31,7 @@ std::string volume_for(const Settings& settings)
     const auto origin = settings.container.image.empty()
                             ? Strings{image.base, image.dockerfile, join(image.setup, "\n")}
                             : Strings{settings.container.image};
-    return fmt::format("git-sandbox-tools{}-{}", ::getuid(), short_hash(join(origin, "\n")));
+    return ToolStore::prefix() + short_hash(join(origin, "\n"));
 }
 
 std::string key_of(const ToolRequest& request)
@@ -223,6 +223,11 @@ std::string ToolStore::lend(const std::vector<Tool>& tools, Launch& launch) cons
         throw Error("the volume that had the tools is gone", "run the command again, which installs them anew");
     };
     return script;
+}
+
+std::string ToolStore::prefix()
+{
+    return fmt::format("git-sandbox-tools{}-", ::getuid());
 }
 
 } // namespace git_sandbox

@@ -6,29 +6,27 @@
 
 namespace git_sandbox {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, name, first_place, place)
-
 namespace {
 
 constexpr const char* identity_file = "sandbox/identity.json";
 
-std::optional<Identity> identity_at(const fs::path& place)
+} // namespace
+
+std::optional<Identity> Identity::at(const fs::path& place)
 {
     std::error_code unseen;
     const auto stored = fs::exists(place / identity_file, unseen) ? load_json(place / identity_file) : Json();
     return stored.is_null() ? std::nullopt : std::optional(stored.get<Identity>());
 }
 
-} // namespace
-
 Identity Identity::of(const Repository& repository)
 {
     const auto& here = repository.git().common_dir;
     const auto lock = FileLock::wait_for(repository.sandbox_folder() / "lock");
-    auto identity = identity_at(here);
+    auto identity = at(here);
     if (identity && identity->place == here)
         return *identity;
-    const auto left_behind = identity ? identity_at(identity->place) : std::nullopt;
+    const auto left_behind = identity ? at(identity->place) : std::nullopt;
     // The old place can be a link to the new one.
     const bool is_copy = left_behind && left_behind->name == identity->name && !fs::equivalent(identity->place, here);
     if (std::random_device random; !identity || is_copy)
@@ -41,7 +39,7 @@ Identity Identity::of(const Repository& repository)
 void Identity::name_by_path(const Repository& repository)
 {
     const auto& here = repository.git().common_dir;
-    if (!identity_at(here))
+    if (!at(here))
         save_json(here / identity_file, Identity{here, here, here});
 }
 

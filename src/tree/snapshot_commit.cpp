@@ -29,21 +29,43 @@ ObjectId add_work_tree(ObjectBatch& objects, const View& view)
     return objects.add_tree(files);
 }
 
+std::string text_of_object(const Repository& repository, const ObjectId& id)
+{
+    try {
+        return id ? repository.objects().read(id) : "";
+    } catch (const Error&) {
+        return {};
+    }
+}
+
 } // namespace
 
 void write_snapshot(const Repository& repository, ObjectBatch& objects, View& view, const std::string& ref,
-                    const fs::path& file)
+                    const fs::path& file, SnapshotAs form)
 {
     const auto& top = view.repositories.front();
-    auto index_and_listing = std::async(std::launch::async, [&] {
-        return std::pair(objects.add_commit(add_index_tree(objects, top), {top.head}, "Index at " + ref),
-                         view.encode());
-    });
+    auto index_and_listing =
+        std::async(std::launch::async, [&] { return std::pair(add_index_tree(objects, top), view.encode()); });
     const auto tree = add_work_tree(objects, view);
-    auto [index_commit, listing] = index_and_listing.get();
-    view.commit = objects.add_commit(tree, {top.head, index_commit}, "Work tree at " + ref);
+    auto [index, listing] = index_and_listing.get();
+
+    const auto head = text_of_object(repository, top.head);
+    const auto is_heads = [&](const ObjectId& id) { return head.starts_with("tree " + id.hex()); };
+    const auto start = fmt::format("tree {}\n{}author ", tree.hex(), top.head ? "parent " + top.head.hex() + "\n" : "");
+    if (form == SnapshotAs::tree)
+        view.commit = tree;
+    else if (is_heads(tree))
+        view.commit = top.head;
+    else if (const auto previous = text_of_object(repository, view.commit); previous.starts_with(start))
+        view.commit = objects.add("commit", previous);
+    else
+        view.commit = objects.add_commit(tree, {top.head}, "Work tree at " + ref);
     objects.write();
-    repository.git().update_refs({{ref, view.commit}});
+
+    std::map<std::string, ObjectId> refs{{ref, view.commit}};
+    if (form == SnapshotAs::tree ? index != tree : !is_heads(index))
+        refs[ref + "-index"] = index;
+    repository.git().update_refs(refs);
     view.save(file, std::move(listing));
 }
 

@@ -3,7 +3,6 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/base/units.hpp"
-#include "git_sandbox/tree/snapshot_commit.hpp"
 
 #include <climits>
 #include <future>
@@ -271,7 +270,7 @@ void store_contents(const Repository& repository, View& surveyed, const StoreOpt
         const Storer storer(repository, objects, options);
         parallel_for(jobs.size(), [&](std::size_t i) { storer.store(jobs[i]); });
         try {
-            write_snapshot(repository, objects, surveyed, options.ref, options.view_file);
+            write_snapshot(repository, objects, surveyed, options.ref, options.view_file, options.form);
             if (objects.is_still_there())
                 return;
         } catch (const Error&) {

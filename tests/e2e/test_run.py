@@ -24,7 +24,7 @@ def test_a_snapshot_changes_nothing_and_needs_no_identity(plain):
     before = plain.write("a", "3").state()
     plain.sandbox("snapshot")
     assert plain.state() == before and plain.host("cmp .git/index ../index; git stash list") == ""
-    assert plain.host("git show refs/sandbox/1/before:a refs/sandbox/1/before^2:a") == "32"
+    assert plain.host("git show refs/sandbox/1/before:a refs/sandbox/1/before-index:a") == "32"
 
 
 def test_commit_leaves_the_users_work_uncommitted_and_staged_as_it_was(repo):

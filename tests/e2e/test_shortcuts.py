@@ -32,7 +32,7 @@ def test_the_second_snapshot_waits_for_a_process_that_init_cannot_kill(each_setu
 def test_the_index_is_read_again_only_once_it_has_changed(plain):
     def snapshot():
         result = plain.execute(["strace", "-f", "-e", "trace=openat", "git-sandbox", "--format", "json", "snapshot"], env={"LSAN_OPTIONS": "detect_leaks=0"})
-        return '/index"' in result.stderr, plain.host(f"git show refs/sandbox/{json.loads(result.stdout)['id']}/before^2:a")
+        return '/index"' in result.stderr, plain.host(f"git show refs/sandbox/{json.loads(result.stdout)['id']}/before-index:a || git show HEAD:a")
 
     plain.commit({"a": "one"})
     time.sleep(0.05)

@@ -178,7 +178,7 @@ TEST_CASE("a dev container becomes settings, less what would weaken the sandbox 
                                     {"image.target", ""},
                                     {"image.build_args", {"V=1"}},
                                     {"run.set_env", {"DATA=/project/data"}},
-                                    {"network.publish_if_free", {"3000"}},
+                                    {"network.publish", {"3000"}},
                                     {"run.setup", {"echo 'a b'", "make"}}});
     CHECK(
         join(config.left_out, "; ") ==

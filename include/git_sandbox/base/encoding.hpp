@@ -20,6 +20,11 @@ enum class Layout : unsigned char { one_line, keep_lines };
 /// Text that is safe for a terminal: controls, invisible characters and stray bytes are spelled out.
 std::string printable(std::string_view text, Layout layout = Layout::one_line);
 
+enum class Colours : unsigned char { drop, keep };
+
+/// The same for a program's output. Its other control sequences are dropped, and so is what it wrote over.
+std::string printable_output(std::string_view text, Colours colours);
+
 /// "UTF-16LE" or "UTF-16BE" where the bytes start with that mark, else nullptr.
 const char* utf16_encoding(std::string_view bytes);
 std::string convert_encoding(std::string_view bytes, const char* from, const char* to);

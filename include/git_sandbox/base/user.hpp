@@ -15,6 +15,9 @@ public:
     /// A line of the banner, such as "secrets" and ".env hidden from the agent".
     virtual void tell(std::string_view /*topic*/, std::string_view /*text*/) {}
 
+    /// The same, until the user has gone on with a run after reading it.
+    virtual void tell_once(std::string_view /*topic*/, std::string_view /*text*/) {}
+
     virtual void warn(std::string_view /*text*/, std::string_view /*hint*/) {}
 
     virtual void note(const Finding& /*finding*/) {}

@@ -40,6 +40,11 @@ struct Agent {
     std::string config_variable;
     std::string instructions;
     Strings resume;
+    std::string conversation_header;
+    Strings resume_by_id;
+    Strings resume_keeps;
+    Strings resume_after;
+    Strings branch_off;
     Strings copy;
     std::string settings_file;
     Strings settings_keys;

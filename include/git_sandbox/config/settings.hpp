@@ -20,6 +20,15 @@ struct Limits {
     unsigned open_files = 0;
 };
 
+/// A port of the container, and the one of the host's loopback that shows it.
+struct PortPair {
+    std::uint16_t host = 0;
+    std::uint16_t inside = 0;
+
+    /// "[HOST:]PORT".
+    static std::optional<PortPair> parse(std::string_view text);
+};
+
 struct ToolRequest {
     std::string name;
     /// As the project writes it: a version, a range or a word. Empty for any.
@@ -50,6 +59,7 @@ struct Settings {
         bool read_only{};
         std::chrono::seconds timeout{};
         std::string test;
+        Strings fail_on;
         Strings env;
         Strings set_env;
         Strings setup;
@@ -89,9 +99,9 @@ struct Settings {
         Strings allow;
         Strings own_hosts;
         Strings deny;
-        std::vector<std::uint16_t> publish;
+        std::vector<PortPair> publish;
         std::vector<std::uint16_t> host_ports;
-        std::vector<std::uint16_t> publish_if_free;
+        bool find_free_port{};
         bool relay_login{};
         std::map<std::string, Strings> groups;
     } network;
@@ -107,6 +117,7 @@ struct Settings {
         Strings build_folders;
         bool share_dependencies{};
         Strings expected_folders;
+        bool commits{};
     } snapshot;
 
     struct Audit {

@@ -28,10 +28,12 @@ struct RunSetup {
     Strings services;
     /// Within the tree.
     std::string start_folder;
+    /// The agent's own, or the command.
+    Strings arguments;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
                                                 guarded, transfers, root_permissions, has_terminal, install_folders,
-                                                services, start_folder)
+                                                services, start_folder, arguments)
 
 struct FileSummary {
     std::string path;

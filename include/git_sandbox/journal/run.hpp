@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/agent/conversation.hpp"
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/journal/operation.hpp"
 #include "git_sandbox/journal/records.hpp"
@@ -30,12 +31,16 @@ public:
 
     RunEvents events() const { return load<RunEvents>(folder() / "events.json"); }
 
+    Conversation conversation() const { return load<Conversation>(conversation_file(folder())); }
+
     void save(const RunSetup& setup) const { save_json(folder() / "setup.json", setup); }
 
     void save(const RunEvents& events) const { save_json(folder() / "events.json", events); }
 
     /// Each result has a review of its own.
     fs::path review_file() const { return top_ / record.result_folder / "review.json"; }
+
+    fs::path test_output_file() const { return fs::path(review_file()).replace_extension("tests"); }
 
     /// "before" or "after". Each is read once.
     const View& view(const std::string& name) const { return view_in(view_file(name)); }

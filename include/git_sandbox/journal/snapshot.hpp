@@ -16,4 +16,7 @@ View survey_work_tree(const Repository& repository, const Journal& journal, cons
 const View& take_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
                           const std::string& name, View listing, User& user);
 
+/// For a run that changed nothing: its refs name trees from now on, which `git log --all` passes over.
+void drop_snapshot_commits(const Repository& repository, const Run& run);
+
 } // namespace git_sandbox

@@ -25,6 +25,8 @@ struct KeyRelay {
     Strings paths;
     /// The header lines that carry the real credential. After a 401 it is called again with the lines that failed.
     std::function<Strings(const Strings& rejected)> credential;
+    /// Sees each request that is relayed, on the connection's thread.
+    std::function<void(const std::vector<std::pair<std::string, std::string>>& headers, std::string_view body)> observe;
 };
 
 struct ProxyOptions {

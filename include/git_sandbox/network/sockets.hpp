@@ -7,7 +7,9 @@
 
 namespace git_sandbox {
 
+/// Port 0 is any free one.
 Fd listen_on_loopback(std::uint16_t port);
+std::uint16_t port_of(int listener);
 /// None where nothing listens there.
 Fd connect_to_loopback(std::uint16_t port);
 /// Linux only.

@@ -42,4 +42,7 @@ FoundTools find_tools(const Settings& settings, const View& listing, const std::
 /// The file that says what should be installed in a dependency folder, or null.
 const Entry* manifest_for(const View& view, const std::string& dependency_folder);
 
+/// The project's own way to run its tests, or "".
+std::string usual_test_command(const View& view, const EntryReader& read);
+
 } // namespace git_sandbox

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/network/proxy.hpp"
 #include "git_sandbox/runtime/backend.hpp"
+#include "git_sandbox/runtime/published_ports.hpp"
 #include "git_sandbox/runtime/stop_conditions.hpp"
 
 namespace git_sandbox {
@@ -29,8 +30,8 @@ struct Launch {
     std::vector<Service> services;
     /// Is given the id of the tool store as init finds it, and may throw an Error.
     std::function<void(const std::string&)> check_tool_store;
-    /// Whether network.publish applies.
-    bool publishes_ports = false;
+    /// With this network.publish applies, and `git sandbox publish` asks there for more.
+    fs::path ports_folder;
     /// For a helper that runs beside the agent, and leaves our signals to the agent's own launch.
     bool is_in_background = false;
     StopConditions stop;
@@ -51,6 +52,7 @@ public:
     /// Returns once the limits have been seen to hold from inside, and the services are ready. On an Error, the command
     /// has not run.
     void wait_until_ready();
+    std::vector<Published> published() const;
     void release();
     /// Serves the network until no process of the container is left. The engine may still be removing it.
     Outcome wait();

@@ -33,6 +33,9 @@ public:
     /// Mounts the store read-only, if any of them is in it. Returns the lines of shell that put them to use.
     std::string lend(const std::vector<Tool>& tools, Launch& launch) const;
 
+    /// What the names of the user's stores start with.
+    static std::string prefix();
+
     const std::string& volume() const { return volume_; }
 
     void forget() const { kept_.forget(); }

@@ -33,6 +33,9 @@ public:
     /// Each place of a container has a slot of its own, by which config/image/enter.sh fills it.
     std::vector<Mount> for_installs(std::size_t slot, const Installs& place, const InstallOwners& owners) const;
 
+    /// What their names start with.
+    const std::string& prefix() const { return standard_prefix_; }
+
     Strings existing(const Engine& engine) const;
     /// Removes the copies whose owner passes the test, unless they are in use.
     void remove_copies(const Engine& engine, const std::function<bool(const std::string& owner)>& is_spent) const;

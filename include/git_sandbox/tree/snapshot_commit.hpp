@@ -6,9 +6,12 @@
 
 namespace git_sandbox {
 
-/// Writes the commit that keeps a view's objects alive, its ref, and the view's file. The commit is shaped like a
-/// stash: its first parent is HEAD, and its last holds the index.
+/// What a snapshot's ref names. `git log --all` passes over a tree.
+enum class SnapshotAs : unsigned char { commit, tree };
+
+/// Writes the refs that keep a view's objects alive, and the view's file. A commit is a child of HEAD, unless HEAD or
+/// the previous snapshot has the same files. What is staged goes under `REF-index`, as a tree.
 void write_snapshot(const Repository& repository, ObjectBatch& objects, View& view, const std::string& ref,
-                    const fs::path& file);
+                    const fs::path& file, SnapshotAs form);
 
 } // namespace git_sandbox

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "git_sandbox/tree/repository.hpp"
-#include "git_sandbox/tree/view.hpp"
+#include "git_sandbox/tree/snapshot_commit.hpp"
 
 namespace git_sandbox {
 
@@ -11,9 +10,9 @@ struct StoreOptions {
     /// A revert needs all of the snapshot `before` a run. Of a `later` one it needs little, since what it removes it
     /// moves, so that one leaves out new build output and whatever the disk has no room for.
     enum class Moment : unsigned char { before, later } moment = Moment::before;
-    /// The ref for the snapshot's commit.
     std::string ref;
     fs::path view_file;
+    SnapshotAs form = SnapshotAs::commit;
 };
 
 /// The ignored files that do not fit under the limit, where the smallest go first and build output goes last.

@@ -13,7 +13,7 @@ struct View {
     std::vector<Entry> entries;
     /// The top repository first.
     std::vector<GitState> repositories;
-    /// The commit that keeps the snapshot's objects alive.
+    /// The commit, or the tree, that keeps the snapshot's objects alive.
     ObjectId commit;
     /// The file system's time before the walk began.
     std::int64_t clock_ns = 0;

@@ -30,9 +30,13 @@ int allow(Invocation& call)
         if (saves)
             append_line(saved_hosts_path(), trim(host));
     }
-    for (const auto& run : live)
+    auto ids = Json::array();
+    for (const auto& run : live) {
+        ids.push_back(run.record.id);
         call.terminal.say(
             fmt::format("Run {} may now reach {}, unless it is denied.", run.record.id, join(hosts, ", ")));
+    }
+    call.report({{"hosts", hosts}, {"runs", ids}, {"saved", saves}});
     if (saves)
         call.terminal.say("Saved in " + saved_hosts_path().string() + ".");
     return 0;

@@ -1,6 +1,6 @@
 #include "../follow_output.hpp"
+#include "../lend_terminal.hpp"
 #include "commands.hpp"
-#include "git_sandbox/runtime/engine.hpp"
 
 #include <fmt/format.h>
 
@@ -11,15 +11,14 @@ namespace {
 int attach(Invocation& call)
 {
     const auto run = call.chosen_run(Invocation::Wanted::live);
-    const auto setup = run.setup();
-    if (setup.has_terminal && Terminal::is_interactive()) {
+    const bool wants_json = call.arguments.format() == "json";
+    if (run.setup().has_terminal && Terminal::is_interactive() && !wants_json) {
         call.terminal.say("Attached. Ctrl-\\ leaves the run going.");
-        run_attached(Engine::find(setup.engine)
-                         .command({"attach", "--sig-proxy=false", "--detach-keys=ctrl-\\", setup.container}));
+        attach_to(call, run);
     } else {
         print_output(call, run, true);
     }
-    call.terminal.say(fmt::format("When it has ended, `git sandbox review {}` shows what it did.", run.record.id));
+    call.terminal.say(fmt::format("`git sandbox wait {}` shows what it did, once it has ended.", run.record.id));
     return 0;
 }
 

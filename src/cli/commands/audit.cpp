@@ -46,7 +46,8 @@ CommandSpec audit_command()
             .options = {{"--all", "", "list every transitive change too"}},
             .most_words = 2,
             .run = audit,
-            .failure_status = 2};
+            .failure_status = 2,
+            .formats = {"json", "markdown", "sarif"}};
 }
 
 } // namespace git_sandbox

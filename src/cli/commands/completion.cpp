@@ -37,6 +37,7 @@ Strings candidates(const Strings& typed)
                                                        {"--profile", {"default", "strict"}},
                                                        {"--engine", {"docker", "podman"}},
                                                        {"--waive", {"memory", "cpus", "pids"}},
+                                                       {"--fail-on", {"test", "serious", "not-checked"}},
                                                        {"--hooks", {"sandbox", "host", "none"}},
                                                        {"--format", {"text", "json", "sarif", "markdown"}},
                                                        {"login", {"claude", "codex"}}};
@@ -52,8 +53,9 @@ int completion(Invocation& call)
     const auto& words = call.arguments.words;
     if (!words.empty() && words.front() == "--after")
         call.terminal.print_list(candidates({words.begin() + 1, words.end()}), "text");
-    else
-        call.terminal.print_raw(embedded("config/completions/git-sandbox." + call.action({"bash", "zsh", "fish"})));
+    else if (const auto script = embedded("config/completions/git-sandbox." + call.action({"bash", "zsh", "fish"}));
+             !call.report({{"script", script}}))
+        call.terminal.print_raw(script);
     return 0;
 }
 

@@ -25,9 +25,7 @@ int config(Invocation& call)
     }
     if (json.empty())
         throw Error(fmt::format("unknown key `{}`", wanted), suggestion(wanted, keys));
-    if (call.arguments.format() == "json")
-        call.terminal.print_raw(format_json(json));
-    else
+    if (!call.report(json))
         call.terminal.print(page);
     for (const auto& [key, setting] : layers.withheld())
         call.terminal.warn(fmt::format("{}: {} is not applied until `git sandbox trust`", setting.origin, key), "");

@@ -10,7 +10,6 @@ namespace {
 
 int doctor(Invocation& call)
 {
-    const auto format = call.arguments.format();
     const auto checks = examine(call.settings(), call.terminal);
     auto json = Json::array();
     Page page(STDOUT_FILENO);
@@ -25,9 +24,7 @@ int doctor(Invocation& call)
         if (!fix.empty())
             page.line(fmt::format("{:<24}fix: {}", "", fix), Colour::dim);
     }
-    if (format == "json")
-        call.terminal.print_raw(format_json(json));
-    else
+    if (!call.report(json))
         call.terminal.print(page);
     return std::ranges::find(checks, Check::Result::bad, &Check::result) == checks.end() ? 0 : 1;
 }

@@ -18,9 +18,9 @@ CommandSpec gc_command()
         if (!dry_run && std::ranges::any_of(call.journal().all(), &RunRecord::is_isolated))
             remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
         const auto pruned = prune_runs(call.repository(), call.journal(), limits, dry_run);
-        if (call.arguments.format() == "json")
-            call.terminal.print_raw(format_json({{"runs", pruned.runs}, {"bytes", pruned.bytes}}));
-        else if (dry_run)
+        if (call.report({{"runs", pruned.runs}, {"bytes", pruned.bytes}}))
+            return 0;
+        if (dry_run)
             call.terminal.say(fmt::format("Would prune {}.", counted(pruned.runs.size(), "run")));
         else
             call.terminal.say(fmt::format("Pruned {}, and {} of private contents.", counted(pruned.runs.size(), "run"),

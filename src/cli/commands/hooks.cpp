@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "git_sandbox/git/install_hooks.hpp"
+#include "git_sandbox/tree/known_repositories.hpp"
 
 #include <fmt/format.h>
 
@@ -22,6 +23,10 @@ int hooks(Invocation& call)
             installed.push_back(hook);
     if (action == "status")
         call.terminal.print_list(installed, call.arguments.format());
+    else
+        call.report(installed);
+    if (action == "install")
+        KnownRepository::note(call.repository());
     if (action == "status" && installed.empty())
         call.terminal.say("None is installed. `git sandbox hooks install` adds them.");
     return 0;

@@ -18,6 +18,7 @@ int login(Invocation& call)
     if (call.arguments.has("--remove")) {
         remove_tree(Login::own_folder(agent));
         call.terminal.say(fmt::format("The sandbox's own login for {} is gone from this machine.", agent.name));
+        call.report({{"agent", agent.name}, {"logged_in", false}});
         return 0;
     }
     const auto backend = Backend::prepare(settings, &agent, call.terminal);
@@ -26,6 +27,7 @@ int login(Invocation& call)
     if (status == 0)
         call.terminal.say(fmt::format("`git sandbox {}` now uses this login in every repository. It stays in {}.",
                                       agent.name, Login::own_folder(agent).string()));
+    call.report({{"agent", agent.name}, {"logged_in", status == 0}});
     return status;
 }
 

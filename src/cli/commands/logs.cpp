@@ -3,16 +3,32 @@
 
 namespace git_sandbox {
 
+namespace {
+
+int logs(Invocation& call)
+{
+    const auto run = call.chosen_run(Invocation::Wanted::any);
+    if (!call.arguments.has("--tests")) {
+        print_output(call, run, call.arguments.has("--follow"));
+        return 0;
+    }
+    const auto output = read_file(run.test_output_file());
+    if (!output)
+        throw Error(fmt::format("run {} has not been tested", run.record.id),
+                    fmt::format("`git sandbox review {} --test CMD` does that", run.record.id));
+    if (!call.report({{"id", run.record.id}, {"output", *output}}))
+        call.terminal.print(Page(STDOUT_FILENO).output(*output));
+    return 0;
+}
+
+} // namespace
+
 CommandSpec logs_command()
 {
-    const auto logs = [](Invocation& call) {
-        print_output(call, call.chosen_run(Invocation::Wanted::any), call.arguments.has("--follow"));
-        return 0;
-    };
     return {.name = "logs",
-            .usage = "[RUN] [-f]",
-            .summary = "print a detached run's output",
-            .options = {{"-f,--follow", "", "go on until the run ends"}},
+            .usage = "[RUN] [-f | --tests]",
+            .summary = "print a detached run's output, or that of a run's tests",
+            .options = {{"-f,--follow", "", "go on until the run ends"}, {"--tests", "", "the output of its tests"}},
             .most_words = 1,
             .run = logs};
 }

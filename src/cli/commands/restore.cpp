@@ -28,6 +28,7 @@ int restore(Invocation& call)
         restored.push_back(step.path());
     call.terminal.say(restored.empty() ? "Nothing is left to restore there."
                                        : "Restored " + join_some(restored, 10) + ".");
+    call.report({{"id", run.record.id}, {"files", restored}});
     return 0;
 }
 

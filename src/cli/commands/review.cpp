@@ -1,7 +1,5 @@
 
 #include "../decisions.hpp"
-#include "../reports.hpp"
-#include "../review_text.hpp"
 #include "commands.hpp"
 #include "git_sandbox/run/run_on_copy.hpp"
 
@@ -16,15 +14,9 @@ int review(Invocation& call)
     const auto review =
         tests ? test_result(call.repository(), call.inputs(), run, call.arguments.value("--test"), call.terminal)
               : call.review_of(run);
-    if (call.arguments.format() == "json") {
-        call.terminal.print_raw(format_json(run_json(run, review)));
-    } else {
-        Page page(STDOUT_FILENO);
-        write_review(page, run, review, Detail::summary);
-        call.terminal.print(page);
-        if (Terminal::is_interactive() && run.record.state != RunState::unchanged)
-            run_menu(call, run);
-    }
+    print_review(call, run, review, Detail::summary);
+    if (Terminal::is_interactive() && call.arguments.format() == "text")
+        run_menu(call, run);
     return tests && review.test_status != 0 ? 1 : 0;
 }
 

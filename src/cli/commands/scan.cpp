@@ -72,7 +72,8 @@ CommandSpec scan_command()
                         {"--no-cache", "", "read every file again"}},
             .most_words = SIZE_MAX,
             .run = scan,
-            .failure_status = 2};
+            .failure_status = 2,
+            .formats = {"json", "sarif"}};
 }
 
 } // namespace git_sandbox

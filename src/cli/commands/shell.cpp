@@ -1,3 +1,4 @@
+#include "../lend_terminal.hpp"
 #include "commands.hpp"
 #include "git_sandbox/agent/connect.hpp"
 #include "git_sandbox/runtime/engine.hpp"
@@ -25,7 +26,8 @@ int shell(Invocation& call)
                       fmt::format(R"([ ! -f {0}/environment ] || . {0}/environment; exec bash "$@")", inbox_path),
                       "sh"};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
-    return run_attached(engine.command(arguments));
+    const auto command = engine.command(arguments);
+    return Terminal::is_interactive() ? run_on_terminal(call, command) : run_attached(command);
 }
 
 } // namespace

@@ -1,5 +1,4 @@
-#include "../reports.hpp"
-#include "../review_text.hpp"
+#include "../decisions.hpp"
 #include "commands.hpp"
 
 namespace git_sandbox {
@@ -9,14 +8,7 @@ namespace {
 int show(Invocation& call)
 {
     const auto run = call.current_run(Invocation::Wanted::any);
-    const auto review = run.has_view("after") ? call.review_of(run) : Review{};
-    if (call.arguments.format() == "json") {
-        call.terminal.print_raw(format_json(run_json(run, review)));
-    } else {
-        Page page(STDOUT_FILENO);
-        write_review(page, run, review, Detail::full);
-        call.terminal.print(page);
-    }
+    print_review(call, run, run.has_view("after") ? call.review_of(run) : Review{}, Detail::full);
     return 0;
 }
 

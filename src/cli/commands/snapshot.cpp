@@ -1,6 +1,7 @@
 #include "../reports.hpp"
 #include "commands.hpp"
 #include "git_sandbox/run/run_agent.hpp"
+#include "git_sandbox/tree/known_repositories.hpp"
 
 #include <fmt/format.h>
 
@@ -9,11 +10,9 @@ namespace git_sandbox {
 CommandSpec snapshot_command()
 {
     const auto snapshot = [](Invocation& call) {
-        const auto format = call.arguments.format();
         const auto run = begin_snapshot_run(call.repository(), call.journal(), call.inputs(), call.terminal);
-        if (format == "json")
-            call.terminal.print_raw(format_json(record_json(run.record)));
-        else
+        KnownRepository::note(call.repository());
+        if (!call.report(record_json(run.record)))
             call.terminal.say(
                 fmt::format("Run {}: the tree is in {}. `git sandbox diff`, `audit` and `revert` now compare with it.",
                             run.record.id, run.ref("before")));

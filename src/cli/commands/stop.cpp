@@ -1,3 +1,4 @@
+#include "../reports.hpp"
 #include "commands.hpp"
 
 #include <fmt/format.h>
@@ -12,6 +13,7 @@ CommandSpec stop_command()
         call.terminal.working_on("stopping the run");
         call.journal().wait_for(run);
         call.terminal.say(fmt::format("Stopped run {0}. `git sandbox review {0}` shows what it did.", run.record.id));
+        call.report(record_json(call.journal().find(run.record.id).value().record));
         return 0;
     };
     return {.name = "stop",

@@ -39,7 +39,7 @@ int trust(Invocation& call)
         throw Error(
             "there is nothing to trust",
             fmt::format("it is for {}, a dev container, a Compose file and gitleaks' files", repository_config_name));
-    Page page(STDOUT_FILENO);
+    Page page(call.arguments.format() == "json" ? STDERR_FILENO : STDOUT_FILENO);
     std::vector<RepositoryConfig> contents;
     if (const auto& asked = call.inputs().layers.withheld(); config && !asked.empty()) {
         write_settings(page, repository_config_name, asked, config->dockerfile);
@@ -62,6 +62,7 @@ int trust(Invocation& call)
     if (contents.empty()) {
         call.terminal.say(!config || config->is_trusted() ? "This content is trusted already."
                                                           : "It only tightens the sandbox, which needs no trust.");
+        call.report({{"trusted", 0}});
         return 0;
     }
     call.terminal.print(page);
@@ -69,6 +70,7 @@ int trust(Invocation& call)
     for (const auto& content : contents)
         content.trust();
     call.terminal.say("Trusted, until a file changes.");
+    call.report({{"trusted", contents.size()}});
     return 0;
 }
 

@@ -43,6 +43,7 @@ int volumes(Invocation& call)
         output_of(removal);
     }
     call.terminal.say("Removed " + counted(names.size(), "volume") + ".");
+    call.report(names);
     return 0;
 }
 

@@ -1,4 +1,4 @@
-#include "signal_watch.hpp"
+#include "git_sandbox/base/signal_watch.hpp"
 
 #include <atomic>
 
