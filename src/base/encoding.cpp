@@ -72,7 +72,7 @@ std::string printable_output(std::string_view text, Colours colours)
             const auto start = static_cast<std::size_t>(found[0].data() - line.data());
             safe += printable(line.substr(0, start), Layout::keep_lines);
             if (colours == Colours::keep && !found[1].empty()) {
-                safe += found[1];
+                safe += found[0];
                 is_coloured = true;
             }
             line.remove_prefix(start + found[0].size());

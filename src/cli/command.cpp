@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/journal/gc.hpp"
+#include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/run/recover.hpp"
 #include "git_sandbox/tree/known_repositories.hpp"
 
@@ -64,10 +65,62 @@ Settings Invocation::settings()
     return is_in_repository() ? inputs().settings : settings_without_repository();
 }
 
+Run Invocation::current_runs(Wanted wanted)
+{
+    const auto word = arguments.words.empty() ? "" : arguments.words.front();
+    const auto first = parse_number(cut(word, "..").first);
+    const auto last = word.ends_with("..") ? UINT_MAX : parse_number(cut(word, "..").second);
+    if (!contains(word, "..") || !first || !last) {
+        auto run = current_run(wanted);
+        LaterCommits(repository(), journal()).update_state(run);
+        return run;
+    }
+    run_named(std::to_string(*first), Wanted::any);
+    if (*last != UINT_MAX)
+        run_named(std::to_string(*last), Wanted::any);
+    auto runs = runs_between(*first, *last);
+    if (runs.empty())
+        throw Error(fmt::format("{} has no run of this work tree that is not reverted", word),
+                    *first > *last ? "write the older one first" : "`git sandbox list` shows the runs");
+    auto range = Run::spanning(repository(), std::move(runs));
+    use_inputs_of(range);
+    return range;
+}
+
+std::vector<Run> Invocation::runs_between(std::uint64_t first, std::uint64_t last)
+{
+    std::vector<Run> in_tree;
+    std::vector<Run> apart;
+    const auto records = journal().all();
+    for (auto record = records.rbegin(); record != records.rend(); ++record) {
+        if (record->id < first || record->id > last || record->kind != Operation::Kind::run || record->is_rejected ||
+            record->worktree != journal().worktree())
+            continue;
+        if (record->is_in_tree)
+            in_tree.push_back(run_named(std::to_string(record->id)));
+        else if (record->state != RunState::live)
+            apart.emplace_back(repository().sandbox_folder(), *record);
+    }
+    if (in_tree.empty())
+        return apart;
+    for (const auto& run : apart)
+        if (run.record.state == RunState::undecided)
+            terminal.say(
+                fmt::format("Run {} is left out, since it is isolated and has not been applied.", run.record.id));
+    return in_tree;
+}
+
 Run Invocation::chosen_run(Wanted wanted)
 {
+    auto run = run_named(arguments.words.empty() ? "" : arguments.words.front(), wanted);
+    if (wanted != Wanted::live)
+        use_inputs_of(run);
+    return run;
+}
+
+Run Invocation::run_named(const std::string& word, Wanted wanted)
+{
     auto& runs = journal();
-    const auto word = arguments.words.empty() ? "" : arguments.words.front();
     const auto id = parse_number(word);
     if (!word.empty() && !id)
         throw Error(fmt::format("`{}` is not a run's number", word),
@@ -93,8 +146,6 @@ Run Invocation::chosen_run(Wanted wanted)
     if (wanted == Wanted::ended && record.worktree != runs.worktree())
         throw Error(fmt::format("run {} belongs to another worktree", record.id),
                     "change to that one; `git worktree list` shows them");
-    if (wanted != Wanted::live)
-        use_inputs_of(*run);
     return std::move(*run);
 }
 

@@ -32,12 +32,18 @@ public:
     enum class Wanted : unsigned char { ended, any, live };
     /// The run that the first word names, or else the latest.
     Run chosen_run(Wanted wanted = Wanted::ended);
+    Run run_named(const std::string& word, Wanted wanted = Wanted::ended);
+    /// The runs of this worktree from one number to another that are not reverted, oldest first. An isolated one that
+    /// has not been applied counts only where they all are such.
+    std::vector<Run> runs_between(std::uint64_t first, std::uint64_t last);
 
     /// Has `inputs` give this run's from now on.
     void use_inputs_of(const Run& run) { inputs_.emplace(RunInputs::of(repository(), run, arguments.flags)); }
 
     /// chosen_run, with the result of an open run taken anew.
     Run current_run(Wanted wanted = Wanted::ended);
+    /// The same, where the word may be a range such as `3..5`, and with the state that plain git may have given it.
+    Run current_runs(Wanted wanted = Wanted::ended);
 
     Review review_of(const Run& run) { return git_sandbox::review_of(repository(), inputs(), run, terminal); }
 

@@ -6,17 +6,23 @@
 
 namespace git_sandbox {
 
-/// Each carries a decision out, and says what came of it. With no message, the user writes one where `edits` is set.
-void decide_commit(Invocation& call, const Run& run, const CommitOptions& options,
-                   const std::optional<std::string>& message, bool edits);
-void decide_keep(Invocation& call, const Run& run);
-void decide_revert(Invocation& call, const Run& run, const Strings& paths = {});
-void decide_undo(Invocation& call, const Operation& decision, Operation::Kind kind);
+/// Whether the user asked for this very decision, or only set `--on-exit` beforehand.
+enum class Asked : unsigned char { now, beforehand };
 
-/// Warns of what the user has committed, before they consent to a revert.
-void warn_before_revert(Invocation& call, const Run& run, const Strings& paths = {});
+/// Each carries a decision out, says what came of it, and returns that for `--format json`.
+/// With no message, a user who is there writes one.
+Json decide_commit(Invocation& call, const Run& run, const CommitOptions& options,
+                   const std::optional<std::string>& message, Asked asked = Asked::now);
+Json decide_keep(Invocation& call, const Run& run, Asked asked = Asked::now,
+                 OnConflict on_conflict = OnConflict::refuse);
+Json decide_revert(Invocation& call, const Run& run, const Strings& paths = {}, const Run* back_to = nullptr);
+Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind kind);
+
+/// Says which commits would leave which branch, and warns of what the user has committed. True where any would leave.
+bool warn_before_revert(Invocation& call, const Run& run, const Strings& paths = {});
 /// `undone` is how many files the revert was about.
-void tell_reverted(Invocation& call, const Transaction& transaction, const Decided& decided, std::size_t undone);
+Json tell_reverted(Invocation& call, const Transaction& transaction, const Decided& decided, std::size_t undone);
+Json tell_decided(Invocation& call, const Transaction& transaction, const Decided& decided);
 
 /// To stdout, as text or as JSON.
 void print_review(Invocation& call, const Run& run, const Review& review, Detail detail);

@@ -21,6 +21,8 @@ Json record_json(const RunRecord& record)
             {"isolated", record.is_isolated},
             {"started", record.started},
             {"ended", record.ended == 0 ? Json() : Json(record.ended)},
+            {"branch", or_null(record.branch)},
+            {"from", record.from == 0 ? Json() : Json(record.from)},
             {"changed_files", record.changed_files}};
 }
 
@@ -54,7 +56,7 @@ Json audit_json(const AuditReport& report)
 
 Json run_json(const Run& run, const Review& review)
 {
-    const auto events = run.events();
+    const auto events = run.events_of_all();
     auto json = record_json(run.record);
     json.update(audit_json(review.audit));
     json.update({{"files", Json::array()},
@@ -66,6 +68,8 @@ Json run_json(const Run& run, const Review& review)
                  {"usage", events.usage},
                  {"masked", run.setup().masked},
                  {"test", nullptr}});
+    for (const auto* part : run.parts())
+        json["runs"].push_back(part->record.id);
     for (const auto& note : events.notes)
         json["notes"].push_back(describe(note));
     for (const auto& ref : review.refs)

@@ -1,7 +1,7 @@
 #include "decisions.hpp"
 #include "git_sandbox/project/toolchain.hpp"
 #include "git_sandbox/review/review.hpp"
-#include "git_sandbox/run/run_on_copy.hpp"
+#include "git_sandbox/run/test_result.hpp"
 #include "git_sandbox/tree/show_diff.hpp"
 #include "reports.hpp"
 #include "review_text.hpp"
@@ -33,8 +33,8 @@ void run_tests(Invocation& call, const Run& run)
 /// True once the run is decided.
 bool act_on(char key, Invocation& call, Run& run)
 {
-    if (key == 'r')
-        warn_before_revert(call, run);
+    if (key == 'r' && warn_before_revert(call, run) && !call.terminal.confirms("Revert?"))
+        return false;
     if (key == 'd')
         show_diff(call.repository(), changes_to_show(call.repository(), call.inputs(), run, true, call.terminal),
                   {.for_terminal = true, .output = STDERR_FILENO});
@@ -47,7 +47,7 @@ bool act_on(char key, Invocation& call, Run& run)
     else if (key == 'r')
         decide_revert(call, run);
     else
-        decide_commit(call, run, {.squash = key == 's'}, std::nullopt, true);
+        decide_commit(call, run, {.squash = key == 's', .rebase = key == 'b'}, std::nullopt);
     if (key == 'p') {
         run = call.journal().find(run.record.id).value();
         refresh_open_run(call.repository(), call.journal(), call.inputs(), run, call.terminal);
@@ -58,6 +58,40 @@ bool act_on(char key, Invocation& call, Run& run)
         call.terminal.print(page);
     }
     return !contains("dtp", {&key, 1});
+}
+
+/// Only those that would do something, each with its key in brackets.
+Strings choices_for(Invocation& call, const Run& run)
+{
+    const auto& record = run.record;
+    const auto review = call.review_of(run);
+    const auto events = run.events();
+    const auto* history = events.top_history();
+    const auto is_open = [](const Run* part) {
+        const auto state = part->record.state;
+        return state != RunState::committed && state != RunState::reverted && state != RunState::unchanged;
+    };
+    const bool has_changes = !review.files.empty() || !run.changes().empty() || !events.histories.empty();
+    const bool is_pending = std::ranges::any_of(run.parts(), is_open) && !record.is_decision();
+    const bool has_commits = is_pending && history != nullptr && !history->commits.empty();
+    const bool can_commit = is_pending && (has_commits || !std::ranges::all_of(review.files, &FileSummary::is_ignored));
+    const bool is_one = run.members.empty();
+    const bool is_kept = record.state == RunState::kept || record.state == RunState::applied;
+    const auto& start = run.before().repositories.front();
+    Strings choices;
+    for (const auto& [text, applies] :
+         {std::pair{"[d]iff", !review.files.empty() || !review.only_in_commits.empty() || !run.setup().masked.empty()},
+          {"[t]est", has_changes && !record.is_rejected},
+          {"[c]ommit", can_commit},
+          {"[s]quash", has_commits && !record.adopts && !start.unfinished},
+          {"re[b]ase", has_commits && !record.adopts && call.repository().git().resolve("HEAD") != start.head},
+          {"[p]ick files", is_one && is_pending && !review.files.empty()},
+          {"[a]pply", is_one && !record.is_in_tree && has_changes},
+          {"[k]eep", is_one && record.is_in_tree && is_pending && (!is_kept || (has_commits && !record.adopts))},
+          {"[r]evert", !record.is_rejected}})
+        if (applies)
+            choices.emplace_back(text);
+    return choices;
 }
 
 } // namespace
@@ -73,15 +107,19 @@ void print_review(Invocation& call, const Run& run, const Review& review, Detail
 
 void run_menu(Invocation& call, Run& run)
 {
-    const auto events = run.events();
-    const bool has_commits = events.top_history() != nullptr && !events.top_history()->commits.empty();
-    const bool is_apart = !run.record.is_in_tree;
-    const auto prompt = fmt::format("[d]iff  [t]est  [c]ommit  {}[p]ick files  {}  [r]evert  [q]uit",
-                                    has_commits ? "[s]quash  " : "", is_apart ? "[a]pply" : "[k]eep");
-    const auto keys = fmt::format("dtcprq{}{}", has_commits ? "s" : "", is_apart ? "a" : "k");
+    if (run.members.empty() && run.record.state == RunState::unchanged)
+        return;
     // Keys that were meant for the agent must not decide anything.
     ::tcflush(STDIN_FILENO, TCIFLUSH);
-    for (char key = 0; (key = call.terminal.choose(prompt, keys, 'q')) != 'q';) {
+    while (true) {
+        auto choices = choices_for(call, run);
+        choices.emplace_back("[q]uit");
+        std::string keys;
+        for (const auto& choice : choices)
+            keys += cut(choice, "[").second.front();
+        const char key = call.terminal.choose(join(choices, "  "), keys, 'q');
+        if (key == 'q')
+            break;
         try {
             if (act_on(key, call, run))
                 return;
@@ -89,7 +127,7 @@ void run_menu(Invocation& call, Run& run)
             call.terminal.fail(failure.what(), failure.hint());
         }
     }
-    call.terminal.say(fmt::format("Left as it is. `git sandbox review {}` asks again.", run.record.id));
+    call.terminal.say(fmt::format("Left as it is. `git sandbox review {}` asks again.", run.name()));
 }
 
 } // namespace git_sandbox

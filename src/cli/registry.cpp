@@ -41,6 +41,7 @@ const std::vector<Option>& run_options()
         {"--service", "NAME", "start this service of the project's Compose file", "run.services"},
         {"--read-only", "", "mount the work tree read-only", "run.read_only"},
         {"--isolate", "", "give the agent a copy of the work tree", "run.isolate"},
+        {"--from", "RUN", "start isolated from an ended run's result, with its conversation"},
         {"--detach", "", "run in the background"},
         {"--test", "CMD", "test the result in a fresh container", "run.test"},
         {"--fail-on", "WHAT", "exit 1 on these too: test, serious, not-checked", "run.fail_on"},

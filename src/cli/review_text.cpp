@@ -199,7 +199,13 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
         facts.emplace_back("isolated");
     if (record.state != RunState::undecided)
         facts.push_back(record.state == RunState::unchanged ? "no changes" : state_name(record));
-    page.line(fmt::format("Run {}: {}", record.id, join(facts, ", ")), Colour::bold);
+    if (record.from != 0)
+        facts.push_back(fmt::format("{} run {}", record.includes ? "with the changes of" : "from", record.from));
+    if (!run.members.empty())
+        facts.clear();
+    for (const auto& member : run.members)
+        facts.push_back(fmt::format("{} {}", member.record.id, state_name(member.record)));
+    page.line(fmt::format("Run{} {}: {}", run.members.empty() ? "" : "s", run.name(), join(facts, ", ")), Colour::bold);
 
     write_diffstat(page, review.files, detail);
     std::vector<Row> rows;
@@ -212,12 +218,12 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
         rows.push_back(
             {"tests",
              fmt::format("`{}` {}", review.test_command,
-                         review.test_status == 0 ? fmt::format("passed (`git sandbox logs {} --tests`)", record.id)
+                         review.test_status == 0 ? fmt::format("passed (`git sandbox logs {} --tests`)", run.name())
                                                  : fmt::format("failed with status {}", review.test_status)),
              review.test_status == 0 ? Colour::none : Colour::red});
     add_audit_rows(review.audit, detail, rows);
-    add_event_rows(run.events(), rows);
-    write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", record.id));
+    add_event_rows(run.events_of_all(), rows);
+    write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", run.name()));
 }
 
 } // namespace git_sandbox

@@ -44,6 +44,7 @@ const std::map<std::string, std::string> sentences{
     {"only-in-commits", "is changed in the agent's commits on {0}, and not in the work tree"},
     {"only-in-commits/lines", "has lines that the diff does not show"},
     {"your-work", "was your own uncommitted work, and the agent's commits hold it"},
+    {"your-work/between", "has edits of yours between the runs, in the same lines, which are shown as theirs"},
     {"stopped/hangup", "stopped: the terminal was closed"},
     {"stopped/signal", "stopped: git-sandbox was told to end"},
     {"stopped/request", "stopped: by `git sandbox stop`"},

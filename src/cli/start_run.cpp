@@ -2,7 +2,7 @@
 #include "detach.hpp"
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/run_agent.hpp"
-#include "git_sandbox/run/run_on_copy.hpp"
+#include "git_sandbox/run/test_result.hpp"
 #include "report_file.hpp"
 #include "reports.hpp"
 #include "review_text.hpp"
@@ -37,12 +37,16 @@ int print_dry_run(Invocation& call, const RunRequest& request)
 /// An isolated run is kept apart until it is applied. That is what it was isolated for.
 void keep(Invocation& call, const Run& run)
 {
-    if (run.record.is_in_tree)
-        decide_keep(call, run);
-    else
-        call.terminal.say(fmt::format(
+    if (!run.record.is_in_tree)
+        return call.terminal.say(fmt::format(
             "Your work tree is untouched. `git sandbox apply {0}` brings the result in, and `git sandbox review {0}` shows it.",
             run.record.id));
+    try {
+        decide_keep(call, run, Asked::beforehand);
+    } catch (const HookRefused& failure) {
+        call.terminal.warn(failure.what(), failure.hint());
+        call.terminal.say("The changes are kept in the work tree, undecided, and the branches are as they were.");
+    }
 }
 
 /// False where it kept the changes instead.
@@ -55,7 +59,7 @@ bool commit_unattended(Invocation& call, const Run& run, const Review& review)
         if (!reasons.empty())
             throw Error("not committed: " + join(reasons, "; "),
                         fmt::format("look with `git sandbox review {}`", run.record.id));
-        decide_commit(call, run, {}, std::nullopt, false);
+        decide_commit(call, run, {}, std::nullopt, Asked::beforehand);
         return true;
     } catch (const Error& failure) {
         call.terminal.fail(failure.what(), failure.hint());
@@ -154,6 +158,9 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
     call.inputs_for_new_run().use_for_new_run(call.terminal);
     if (const auto& settings = call.inputs().settings.run; has(settings.fail_on, "test") && settings.test.empty())
         throw Error("`--fail-on test` has no test to go by", "add `--test CMD`, or set run.test");
+    const auto from =
+        call.arguments.has("--from") ? std::optional(call.run_named(call.arguments.value("--from"))) : std::nullopt;
+    request.from = from ? &*from : nullptr;
     if (call.arguments.has("--dry-run"))
         return print_dry_run(call, request);
     // Stdout is the agent's.

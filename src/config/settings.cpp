@@ -132,6 +132,7 @@ Settings Settings::from(const Layers& layers)
                       .young_days = at("audit.young_days")};
     settings.gc = {at("gc.keep_runs"), at("gc.keep_days")};
     settings.commit_hooks = choose<HookPlace>(at("commit.hooks"), {"sandbox", "host", "none"});
+    settings.commit_trailer = at("commit.trailer");
 
     for (const auto& text : strings_of(at("network.publish")))
         settings.network.publish.push_back(PortPair::parse(text).value_or(PortPair{}));

@@ -4,9 +4,13 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/git/state_change.hpp"
+#include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
+#include "git_sandbox/tree/combine.hpp"
 #include "git_sandbox/tree/commit_tree.hpp"
+#include "land.hpp"
+#include "rebase.hpp"
 #include "resolve.hpp"
 
 namespace git_sandbox {
@@ -20,6 +24,7 @@ struct Placement {
     std::vector<ObjectId> parents;
     AdoptHead adoption = AdoptHead::stay;
     bool keeps_commits = false;
+    bool is_rebased = false;
 };
 
 Placement place(const Git& git, const Run& run, const GitState& now, const AgentHistory* history,
@@ -32,6 +37,12 @@ Placement place(const Git& git, const Run& run, const GitState& now, const Agent
     const auto tip = ObjectId::from_hex(history->head);
     const bool goes_forward = git.is_ancestor(before.head, tip);
     const bool switched = history->head_ref != before.head_ref && !history->head_ref.empty();
+    if (options.rebase && start != tip && tip != before.head && !(run.record.adopts && git.is_ancestor(tip, start))) {
+        if (!goes_forward)
+            throw Error("the agent rewrote history, so its commits cannot be replayed",
+                        "leave `--rebase` out, or use `--squash`");
+        return {.base = before.head, .parents = {tip}, .keeps_commits = true, .is_rebased = true};
+    }
     if (start == tip)
         return {before.head, {tip}, run.record.adopts ? AdoptHead::stay : AdoptHead::follow};
     if (options.squash || tip == before.head || (run.record.adopts && git.is_ancestor(tip, start)))
@@ -46,9 +57,16 @@ Placement place(const Git& git, const Run& run, const GitState& now, const Agent
     return {start, {start}};
 }
 
-void require_accepted_secrets(Transaction& transaction, const RunInputs& inputs, const Strings& dropped_commits)
+void require_accepted_secrets(Transaction& transaction, const RunInputs& inputs, Strings dropped_commits)
 {
-    const auto& run = transaction.run;
+    std::vector<Run> runs;
+    for (const auto* part : transaction.all_runs())
+        runs.emplace_back(transaction.repository.sandbox_folder(), part->record);
+    const auto run = Run::spanning(transaction.repository, std::move(runs));
+    // An earlier run's commits are on the branch already, or will not be.
+    for (const auto& earlier : transaction.earlier_runs)
+        for (const auto& history : earlier.events().histories)
+            append(dropped_commits, commit_ids(history));
     auto secrets = unaccepted_secrets(inputs, review_of(transaction.repository, inputs, run, transaction.user));
     std::erase_if(secrets, [&](const AddedSecret& secret) { return has(dropped_commits, secret.commit); });
     if (secrets.empty())
@@ -57,7 +75,7 @@ void require_accepted_secrets(Transaction& transaction, const RunInputs& inputs,
     for (const auto& secret : secrets)
         places.push_back(fmt::format("{}:{} ({})", secret.path, secret.line, secret.rule));
     const auto what =
-        fmt::format("run {} added {}: {}", run.record.id, counted(secrets.size(), "secret"), join_some(places, 5));
+        fmt::format("run {} added {}: {}", run.name(), counted(secrets.size(), "secret"), join_some(places, 5));
     if (!transaction.user.confirms(what + ". Accept and commit?"))
         throw Error(
             what,
@@ -68,10 +86,32 @@ void require_accepted_secrets(Transaction& transaction, const RunInputs& inputs,
         inputs.scanner().accept(secret.content_key);
 }
 
-std::vector<Change> committable_changes(const Run& run, Strings& left_out)
+/// The run's changes, after what the earlier ones left uncommitted.
+Combined changes_of_all(Transaction& transaction, const ObjectId& base, const AgentHistory* history)
 {
-    auto changes = content_changes(run.changes(), false);
-    const auto masked = run.setup().masked;
+    const auto& run = transaction.run;
+    Combined all;
+    if (!transaction.earlier_runs.empty())
+        for (const auto& [id, changes] :
+             EarlierWork::before(transaction.repository, transaction.journal, run, base).changes)
+            if (transaction.operation.decides(id))
+                all.add(transaction.repository, changes);
+    all.add(transaction.repository, content_changes(run.changes(), false));
+    if (history == nullptr || !run.has_view("own"))
+        return all;
+    // Where the agent's commits hold an earlier run's work, a commit on top must not take it out again.
+    const auto held = transaction.repository.git().paths_between(base, ObjectId::from_hex(history->head));
+    auto whole = content_changes(changes_between(run.users_own(), run.result()), false);
+    std::erase_if(whole, [&](const Change& change) { return !has(held, change.path()); });
+    all.changes = overridden(std::move(all.changes), whole);
+    return all;
+}
+
+std::vector<Change> committable(const Transaction& transaction, std::vector<Change> changes, Strings& left_out)
+{
+    Strings masked;
+    for (const auto* run : transaction.all_runs())
+        append(masked, run->setup().masked);
     std::erase_if(changes, [&](const Change& change) {
         const auto& entry = change.latest();
         const bool stays_out = entry.has(Entry::nested) ||
@@ -118,18 +158,45 @@ CommitTree tree_to_commit(const Repository& repository, const Run& run, const Pl
     return tree;
 }
 
-std::string suggested_message(const Run& run, const std::vector<Change>& changes, const AgentHistory* history)
+std::string suggested_message(const std::vector<Change>& changes, const AgentHistory* history)
 {
     Strings names;
     for (const auto& change : changes)
         names.push_back(printable(file_name(change.path())).substr(0, 60));
-    auto message =
-        fmt::format("Change {}\n\nMade by {} in git-sandbox run {}.\n",
-                    names.empty() ? "submodules" : printable(join_some(names, 2)), run.record.agent, run.record.id);
+    auto message = fmt::format("Change {}\n", names.empty() ? "submodules" : printable(join_some(names, 2)));
     for (std::size_t i = history != nullptr ? history->commits.size() : 0; i-- > 0;)
         message += fmt::format("{}* {}\n", i + 1 == history->commits.size() ? "\n" : "",
                                printable(history->commits[i].subject));
     return message;
+}
+
+/// The new commit's comes first, where there is one.
+std::vector<Landing> landings_of(const Repository& repository, const PlannedCommit& plan)
+{
+    const auto& git = repository.git();
+    const auto* history = plan.histories.top();
+    const bool holds_agents = plan.keeps_commits && history != nullptr && plan.histories.is_new;
+    std::vector<Landing> landings;
+    if (plan.is_needed)
+        landings.push_back(
+            {.ref = !plan.branch.empty()                                       ? "refs/heads/" + plan.branch
+                    : history != nullptr && plan.adoption == AdoptHead::follow ? history->head_ref
+                                                                               : plan.head.first,
+             .base = holds_agents ? fork_point(git, *history, plan.parents.front()) : plan.parents.front(),
+             .tree = plan.tree,
+             .commits = holds_agents ? commits_leading_to(git, *history, ObjectId::from_hex(history->head)) : Strings{},
+             .parents = plan.parents,
+             .message = plan.message,
+             .is_result = true});
+    add_agents_landings(repository, plan.histories, !plan.keeps_commits && plan.adoption == AdoptHead::absorb,
+                        landings);
+    // The agent's other branches get no names by `--branch`, and a rewritten one is not what the new commit holds.
+    std::erase_if(landings, [&](const Landing& landing) {
+        return !plan.branch.empty() && landing.parents.empty() && !(landing.is_result && plan.keeps_commits);
+    });
+    for (std::size_t i = 1; i < landings.size(); ++i)
+        landings[i].is_result &= !plan.is_needed;
+    return landings;
 }
 
 void require_new_branch(const Git& git, const std::string& name)
@@ -147,6 +214,8 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
     const auto& git = transaction.repository.git();
     const auto& run = transaction.run;
     const auto id = run.record.id;
+    if (options.rebase && (options.squash || !options.branch.empty()))
+        throw Error("--rebase goes with neither --squash nor --branch");
     if (!options.branch.empty()) {
         require_new_branch(git, options.branch);
     } else if (run.record.is_in_tree && (run.record.is_rejected || run.record.state == RunState::committed)) {
@@ -161,13 +230,12 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
 
     require_not_left_halfway(run);
 
-    using Mine = Histories::Mine;
     const auto now = GitState::read(git, "");
     PlannedCommit plan{.branch = options.branch,
                        .head = {now.head_ref, now.head},
-                       .histories = Histories::of(transaction, options.include_mine ? Mine::leave_in
-                                                               : options.squash     ? Mine::take_out
-                                                                                    : Mine::ask)};
+                       .histories = histories_of(transaction, options.include_mine ? Mine::leave_in
+                                                              : options.squash     ? Mine::take_out
+                                                                                   : Mine::ask)};
     const auto placement = place(git, run, now, plan.histories.top(), options);
     std::tie(plan.parents, plan.adoption, plan.keeps_commits) =
         std::tie(placement.parents, placement.adoption, placement.keeps_commits);
@@ -178,9 +246,10 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
     const bool is_under_way = now.unfinished && before.unfinished && now.head == before.head;
     const bool is_concluded =
         own != nullptr && own->concludes && (is_under_way || now.head.hex() == plan.histories.top()->head);
-    if ((is_under_way || is_concluded) && options.squash)
-        throw Error("a run that began with conflicts, or in a merge or rebase, cannot be squashed",
-                    "leave `--squash` out");
+    if ((is_under_way || is_concluded) && (options.squash || options.rebase || !transaction.earlier_runs.empty()))
+        throw Error(
+            "a run that began with conflicts, or in a merge or rebase, cannot be squashed, rebased or joined to others",
+            fmt::format("use plain `git sandbox commit {}`", id));
     const bool drops_commits =
         own != nullptr && !plan.keeps_commits && !is_under_way &&
         (!options.branch.empty() || run.record.adopts ||
@@ -188,44 +257,64 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
     require_accepted_secrets(transaction, inputs, drops_commits ? commit_ids(*own) : Strings{});
 
     transaction.user.working_on("preparing the commit");
-    const auto changes = committable_changes(run, plan.left_out);
-    plan.message = suggested_message(run, changes, plan.keeps_commits || is_concluded ? nullptr : plan.histories.top());
+    const auto all =
+        changes_of_all(transaction, placement.base, is_concluded || is_under_way ? nullptr : plan.histories.top());
+    const auto changes = committable(transaction, all.changes, plan.left_out);
+    plan.message = suggested_message(changes, plan.keeps_commits || is_concluded ? nullptr : plan.histories.top());
     auto [tree, inseparable] = is_concluded ? plan_on_top(transaction.repository, before, changes, plan)
                                : is_under_way
                                    ? plan_conclusion(transaction.repository, run, now, changes, plan)
                                    : tree_to_commit(transaction.repository, run, placement, plan.histories, changes);
     if (!drops_commits)
         append(inseparable, plan.histories.inseparable);
+    append(inseparable, all.entangled);
     sort_unique(inseparable);
     if (!inseparable.empty() && !options.include_mine) {
         const auto what =
             fmt::format("the agent's changes cannot be separated from other edits in {}", join_some(inseparable, 10));
         const bool can_hold_both = run.record.is_in_tree || placement.base == run.before().repositories.front().head;
         if (!can_hold_both || !transaction.user.confirms(what + ". Commit both?"))
-            throw Error(what, !can_hold_both ? "put it on a branch with `--branch NAME`, and merge that"
-                                             : fmt::format("commit both with `git sandbox commit {} --include-mine`{}",
-                                                           id, plan.keeps_commits ? ", or try `--squash`" : ""));
+            throw Error(
+                what, !can_hold_both
+                          ? fmt::format("`git sandbox apply {} --3way` leaves conflict markers for you to resolve", id)
+                          : fmt::format("commit both by adding `--include-mine`{}",
+                                        plan.keeps_commits ? ", or try `--squash`" : ""));
     }
-    const auto parent = plan.parents.front();
     plan.tree = tree;
-    plan.files = git.paths_between(plan.parents.size() > 1 ? parent : placement.base, tree).size();
-    plan.is_needed = plan.parents.size() > 1 || !git.paths_between(parent, tree).empty();
+    if (placement.is_rebased)
+        rebase_plan(transaction.repository, run, now, plan);
+    const auto parent = plan.parents.front();
+    plan.files = blobs_between(git,
+                               plan.parents.size() > 1 ? parent
+                               : placement.is_rebased  ? now.head
+                                                       : placement.base,
+                               plan.tree);
+    plan.is_needed = plan.parents.size() > 1 || !git.paths_between(parent, plan.tree).empty();
     return plan;
 }
 
-Committed commit_run(Transaction& transaction, const RunInputs& inputs, const PlannedCommit& plan)
+Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedCommit plan, const HookRunner& run_hooks)
 {
     if (trim(plan.message).empty())
         throw Error("the commit message is empty, so nothing was committed");
     const auto& git = transaction.repository.git();
-    const auto tip = plan.is_needed ? write_user_commit(with_author_of(git, plan.author_of), plan.tree, plan.parents,
-                                                        std::string(trim(plan.message)) + "\n")
-                                    : plan.parents.front();
     Committed result;
+    auto landings = landings_of(transaction.repository, plan);
+    const auto* history = plan.histories.top();
+    const bool rests_on_agents = history != nullptr && plan.parents.front().hex() == history->head;
+    const auto edits = meet_rules(transaction, inputs, run_hooks, landings, plan.histories, result);
+    if (plan.is_needed)
+        std::tie(plan.tree, plan.parents, result.message) =
+            std::tie(landings[0].tree, landings[0].parents, landings[0].message);
+    else if (rests_on_agents)
+        plan.parents = {ObjectId::from_hex(plan.histories.top()->head)};
+    const auto tip = plan.is_needed ? write_user_commit(with_author_of(git, plan.author_of), plan.tree, plan.parents,
+                                                        std::string(trim(result.message)) + "\n")
+                                    : plan.parents.front();
     result.commit = plan.is_needed || plan.keeps_commits ? tip : ObjectId{};
     transaction.operation.is_empty = !result.commit;
 
-    const auto& now = plan.branch.empty() ? begin_keeping(transaction, inputs, result) : transaction.read_git();
+    const auto& now = plan.branch.empty() ? begin_keeping(transaction, inputs, edits, result) : transaction.read_git();
     auto states = now.repositories;
     auto& top = states.front();
     if (!plan.branch.empty()) {
@@ -236,6 +325,14 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, const Pl
     } else {
         const bool has_moved = std::pair(top.head_ref, top.head) != plan.head;
         adopt_histories(transaction, plan.histories, plan.adoption, states, result);
+        if (plan.rebased_from) {
+            top.head = plan.parents.front();
+            // An earlier keep had to give them a name.
+            std::erase_if(top.refs, [&](const auto& ref) {
+                return ref.second == plan.rebased_from && ref.first != top.head_ref &&
+                       ref.first.starts_with(fmt::format("refs/heads/sandbox/{}/", transaction.run.record.id));
+            });
+        }
         if (has_moved || (plan.is_needed && top.head != plan.parents.front()))
             throw Error("HEAD is not where the commit was made for, so nothing was committed",
                         "run the command again, or add `--squash` or `--branch NAME`");

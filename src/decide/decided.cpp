@@ -4,11 +4,40 @@
 
 namespace git_sandbox {
 
-Merge merge_into(Transaction& transaction, const View& now, const std::vector<Change>& changes, const Strings& named)
+namespace {
+
+/// Each path with the runs that have changed it since, or else as the user's; and the latest of those runs.
+std::pair<Strings, unsigned> blame(Transaction& transaction, const Strings& paths)
+{
+    const auto since = transaction.all_runs().front()->record.number;
+    std::map<std::string, Strings> runs;
+    unsigned latest = 0;
+    for (const auto& record : transaction.journal.all()) {
+        const auto came_in =
+            record.is_isolated && !record.decisions.empty() ? record.decisions.front().number : record.number;
+        if (record.kind != Operation::Kind::run || !record.is_in_tree || record.is_rejected || came_in < since ||
+            record.worktree != transaction.journal.worktree() || transaction.operation.decides(record.id))
+            continue;
+        const auto changes = Run(transaction.repository.sandbox_folder(), record).changes();
+        for (const auto& path : paths) {
+            if (find_by_path(changes, path) == nullptr)
+                continue;
+            runs[path].insert(runs[path].begin(), fmt::format("run {}", record.id));
+            latest = std::max(latest, record.id);
+        }
+    }
+    Strings places;
+    for (const auto& path : paths)
+        places.push_back(fmt::format("{} ({})", path, runs.contains(path) ? join_some(runs[path]) : "your own"));
+    return {places, latest};
+}
+
+} // namespace
+
+Merge merge_into(Transaction& transaction, const View& now, const std::vector<Change>& changes, MergeOptions options)
 {
     const auto& repository = transaction.repository;
     const auto& run = transaction.run;
-    MergeOptions options{named};
     if (std::ranges::any_of(changes, &Change::is_ignored))
         options.open_inodes = open_inodes(repository.root());
     for (const auto& kin : transaction.journal.family_of(run.record))
@@ -20,16 +49,29 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
 
     const auto& operation = transaction.operation;
     const bool reverts = operation.kind == Operation::Kind::revert || operation.kind == Operation::Kind::pick;
+    const auto [places, latest] = blame(transaction, merge.conflicts);
+    const auto first = transaction.all_runs().front()->record.id;
+    const auto message = fmt::format("cannot {} run {}: it conflicts with later edits to {}. Nothing was changed",
+                                     operation.undoes != 0 ? "undo that decision on" : operation.agent,
+                                     first == run.record.id ? run.name() : fmt::format("{}..{}", first, run.record.id),
+                                     join_some(places, 20));
+    if (operation.undoes != 0)
+        throw Error(message, "move those edits out of the way first");
+    if (!reverts)
+        throw Error(message, fmt::format("`git sandbox apply {} --3way` leaves conflict markers for you to resolve",
+                                         run.record.id));
     throw Error(
-        fmt::format("cannot {} run {}: it conflicts with later edits to {}. Nothing was changed",
-                    operation.undoes != 0 ? "undo that decision on" : operation.agent, run.record.id,
-                    join_some(merge.conflicts, 20)),
-        operation.undoes != 0 ? "move those edits out of the way first"
-        : reverts
-            ? fmt::format(
-                  "revert the other files by path, with `git sandbox revert {} -- PATH…`; the old versions are in {}",
-                  run.record.id, run.ref("before"))
-            : fmt::format("put it on a branch and merge that: `git sandbox commit {} --branch NAME`", run.record.id));
+        message,
+        latest > run.record.id
+            ? fmt::format("revert the later runs too, with `git sandbox revert {}..{}`", first, latest)
+            : fmt::format(
+                  "revert the other files with `git sandbox revert {} -- PATH…`, or your edits too with `git sandbox revert --before {}`",
+                  run.record.id, first));
+}
+
+const View& survey_for(Transaction& transaction, const RunInputs& inputs)
+{
+    return transaction.survey(inputs, transaction.run.record.is_isolated ? nullptr : &transaction.run.view("after"));
 }
 
 } // namespace git_sandbox

@@ -1,21 +1,58 @@
 #include "git_sandbox/decide/keep.hpp"
 
 #include "git_sandbox/review/user_work.hpp"
+#include "git_sandbox/tree/combine.hpp"
+#include "land.hpp"
 #include "resolve.hpp"
 
 namespace git_sandbox {
 
-Histories Histories::of(Transaction& transaction, Mine mine)
+namespace {
+
+/// So that `git status` and `git mergetool` know of them. What must not enter the objects has only its markers.
+void stage_conflicts(const std::vector<Conflict>& conflicts, GitState& top)
+{
+    for (const auto& [path, sides] : conflicts) {
+        if (std::ranges::any_of(sides,
+                                [](const Side& side) { return side && side->storage != Entry::Storage::repository; }))
+            continue;
+        set_entries(top.index, {{.path = path}});
+        for (std::uint32_t stage = 1; const auto& side : sides) {
+            if (side)
+                top.unfinished.conflicts[path].push_back({path, side->id, side->git_mode(), stage});
+            ++stage;
+        }
+    }
+}
+
+/// Where the run includes another's changes, the tree may have got those since.
+std::vector<Change> changes_to_apply(Transaction& transaction, const View& result)
+{
+    const auto& record = transaction.run.record;
+    const auto parent = transaction.journal.find(record.includes ? record.from : 0);
+    auto changes = changes_between(transaction.run.before(), result);
+    if (!parent || !parent->record.is_in_tree || parent->record.is_rejected)
+        return changes;
+    Combined rest{reversed(parent->changes())};
+    rest.add(transaction.repository, changes);
+    return rest.changes;
+}
+
+} // namespace
+
+Histories histories_of(Transaction& transaction, Mine mine)
 {
     const auto& run = transaction.run;
+    if (auto adopted = run.adopted())
+        return std::move(*adopted);
     if (run.record.adopts)
         mine = run.record.with_user_work ? Mine::leave_in : Mine::take_out;
-    Histories histories;
+    Histories histories{.is_new = !run.record.adopts};
     for (const auto& history : run.events().histories) {
         const auto git = history.problem.empty() ? transaction.repository.git_at(history.prefix) : std::nullopt;
         if (!git)
             continue;
-        const UserWork work(transaction.repository, *git, run.before(), history);
+        const UserWork work(transaction.repository, *git, run.users_own(), history);
         const auto add = [&](Strings& list, const Strings& paths) {
             for (const auto& path : paths)
                 list.push_back(join_path(history.prefix, path));
@@ -35,12 +72,28 @@ Histories Histories::of(Transaction& transaction, Mine mine)
     return histories;
 }
 
-const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, Decided& decided)
+const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& edits,
+                          Decided& decided, OnConflict on_conflict)
 {
-    if (transaction.run.record.is_in_tree)
+    const auto& run = transaction.run;
+    if (run.record.is_in_tree && edits.empty())
         return transaction.read_git();
-    const auto& now = transaction.survey(inputs, nullptr);
-    decided.files = merge_into(transaction, now, transaction.run.changes());
+    const auto& now = survey_for(transaction, inputs);
+    const auto result = with_changes(run.result(), edits);
+    if (run.record.is_in_tree) {
+        // A file that the user has edited in the same lines since stays theirs.
+        decided.files = merge_changes(transaction.repository, edits, now, {});
+        decided.files.conflicts.clear();
+    } else {
+        decided.files = merge_into(transaction, now, changes_to_apply(transaction, result),
+                                   {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
+    }
+    if (!edits.empty()) {
+        transaction.operation.has_result = true;
+        result.save(transaction.folder() / "result.snapshot");
+        if (const auto review = read_file(run.review_file()))
+            write_file(transaction.folder() / "review.json", *review);
+    }
     return now;
 }
 
@@ -48,6 +101,8 @@ void adopt_histories(Transaction& transaction, const Histories& histories, Adopt
                      Decided& decided)
 {
     const auto& run = transaction.run;
+    if (histories.is_new)
+        save_json(transaction.folder() / "histories.json", histories);
     if (run.record.adopts)
         return;
     transaction.operation.adopts = true;
@@ -68,7 +123,7 @@ void advance_indexes(const Repository& repository, const View& now, std::vector<
             advance_index(repository.git_at(state.prefix).value(), earlier, state);
 }
 
-Decided keep_run(Transaction& transaction, const RunInputs& inputs)
+Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRunner& run_hooks, OnConflict on_conflict)
 {
     const auto& record = transaction.run.record;
     if (record.is_rejected && record.is_in_tree)
@@ -77,7 +132,7 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs)
     require_no_live_run(transaction.journal);
     require_not_left_halfway(transaction.run);
     Decided decided;
-    auto histories = record.adopts ? Histories{} : Histories::of(transaction, Histories::Mine::ask);
+    auto histories = record.adopts ? Histories{} : histories_of(transaction, Mine::ask);
     if (!histories.inseparable.empty() &&
         !transaction.user.confirms(fmt::format(
             "The agent's commits hold your own uncommitted work, which cannot be taken out of {}. Put them on the branch anyway?",
@@ -88,12 +143,18 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs)
             transaction.commit(decided.files, {});
         return decided;
     }
-    const auto& now = begin_keeping(transaction, inputs, decided);
+    std::vector<Landing> landings;
+    add_agents_landings(transaction.repository, histories, false, landings);
+    const auto edits = meet_rules(transaction, inputs, run_hooks, landings, histories, decided);
+    const auto& now = begin_keeping(transaction, inputs, edits, decided, on_conflict);
     auto states = now.repositories;
+    // What is in conflict is for the user to commit.
     if (decided.inseparable.empty())
-        adopt_histories(transaction, histories, AdoptHead::follow, states, decided);
+        adopt_histories(transaction, histories, decided.files.marked.empty() ? AdoptHead::follow : AdoptHead::absorb,
+                        states, decided);
     advance_indexes(transaction.repository, now, states);
     stage_resolved(transaction.repository, transaction.run, states.front());
+    stage_conflicts(decided.files.marked, states.front());
     decided.unfinished = states.front().unfinished;
     transaction.commit(decided.files, std::move(states));
     return decided;

@@ -94,18 +94,6 @@ CommitTree plan_conclusion(const Repository& repository, const Run& run, const G
     return {resolution.tree, resolution.inseparable};
 }
 
-Git with_author_of(Git git, const ObjectId& commit)
-{
-    if (!commit)
-        return git;
-    const auto author =
-        git.run({"rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad", commit.hex()});
-    std::size_t line = 0;
-    for (const auto* name : {"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"})
-        git.environment[name] = std::string(lines(author).at(line++));
-    return git;
-}
-
 void stage_resolved(const Repository& repository, const Run& run, GitState& now)
 {
     const auto& before = run.before().repositories.front();

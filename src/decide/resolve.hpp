@@ -15,9 +15,6 @@ CommitTree plan_on_top(const Repository& repository, const GitState& before, std
 CommitTree plan_conclusion(const Repository& repository, const Run& run, const GitState& now,
                            const std::vector<Change>& changes, PlannedCommit& plan);
 
-/// The repository, set to give a new commit this one's author. With none, as it is.
-Git with_author_of(Git git, const ObjectId& commit);
-
 /// As `git add` does for each conflict that the run resolved.
 void stage_resolved(const Repository& repository, const Run& run, GitState& now);
 

@@ -26,7 +26,7 @@ Decided restore_set_aside(Transaction& transaction, const RunInputs& inputs, con
     if (decided.files.sources.empty())
         return decided;
 
-    const auto& now = transaction.survey(inputs, run.record.is_isolated ? nullptr : &run.view("after"));
+    const auto& now = survey_for(transaction, inputs);
     for (const auto& [path, place] : decided.files.sources) {
         const auto* folder = now.find(parent_folder(path));
         const auto* there = now.find(path);

@@ -4,15 +4,16 @@
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/git/take_back.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "git_sandbox/tree/combine.hpp"
 
 namespace git_sandbox {
 
 namespace {
 
 /// A decision has views of its own, as a run has.
-Run folder_of(const Transaction& transaction, const Operation& decision)
+Run folder_of(const Repository& repository, const Operation& decision)
 {
-    return {transaction.repository.sandbox_folder(), derive_record(decision, {decision})};
+    return {repository.sandbox_folder(), derive_record(decision, {decision})};
 }
 
 /// Takes back in `states` what an operation did to each repository.
@@ -53,53 +54,153 @@ View end_of_snapshot_run(const Run& run)
     return end;
 }
 
-/// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
-std::vector<Change> within_what_was_applied(const Transaction& transaction, const std::vector<Change>& way_back)
+/// Takes back in `states` the decisions on these runs. One that was also on another run stays, for that one's sake.
+void take_back_decisions(const Repository& repository, const std::vector<const Run*>& runs,
+                         std::vector<GitState>& states, Decided& decided)
 {
-    const auto& record = transaction.run.record;
+    std::map<unsigned, Operation, std::greater<>> decisions;
+    std::set<unsigned> ids;
+    for (const auto* run : runs) {
+        ids.insert(run->record.id);
+        for (const auto& decision : run->record.decisions)
+            decisions[decision.number] = decision;
+    }
+    for (const auto& [number, decision] : decisions) {
+        const auto own = folder_of(repository, decision);
+        const auto last = std::ranges::find(runs, decision.run, [](const Run* run) { return run->record.id; });
+        const bool is_theirs_alone =
+            last != runs.end() && ((*last)->record.includes ||
+                                   std::ranges::all_of(decision.also, [&](unsigned id) { return ids.contains(id); }));
+        if (decision.kind == Operation::Kind::restore || !own.has_view("after"))
+            continue;
+        if (is_theirs_alone)
+            take_back_git(repository, own.before(), own.view("after"), states, decided);
+        else if (decision.kind == Operation::Kind::commit)
+            decided.refs_stayed.push_back(decision.branch.empty() ? "HEAD" : decision.branch);
+    }
+    if (const auto& run = *runs.back(); run.record.kind == Operation::Kind::snapshot && run.has_view("after"))
+        take_back_git(repository, run.before(), end_of_snapshot_run(run), states, decided);
+}
+
+/// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
+std::vector<Change> within_what_was_applied(const Repository& repository, const RunRecord& record,
+                                            const std::vector<Change>& way_back, const View* now = nullptr)
+{
     const auto apply = std::ranges::find_if(
         record.decisions, [](const Operation& decision) { return decision.kind != Operation::Kind::restore; });
     if (!record.is_isolated || apply == record.decisions.end() || apply->is_migrated)
         return way_back;
-    const auto written = folder_of(transaction, *apply).changes();
+    const auto written = folder_of(repository, *apply).changes();
     std::vector<Change> kept;
-    for (const auto& change : way_back)
-        if (const auto* step = find_by_path(written, change.path()))
+    for (const auto& change : way_back) {
+        const auto* step = find_by_path(written, change.path());
+        // Such as conflict markers, which no merge would take out again.
+        if (step != nullptr && now != nullptr && same(now->side(change.path()), step->after))
+            kept.push_back(step->reversed());
+        else if (step != nullptr)
             kept.push_back({change.before, change.after ? change.after : step->before});
+    }
+    std::erase_if(kept, [](const Change& change) { return !change.before && !change.after; });
     return kept;
 }
 
-/// With the run's own snapshot as the base, a dependency folder that it made is seen into, and can be removed.
-const View& survey_for(Transaction& transaction, const RunInputs& inputs)
+/// All that the run has put in the tree.
+std::vector<Change> written_by(const Repository& repository, const Run& run, const View& now)
 {
-    return transaction.survey(inputs, transaction.run.record.is_isolated ? nullptr : &transaction.run.view("after"));
+    auto changes = run.changes();
+    for (const auto& decision : run.record.decisions)
+        if (decision.kind == Operation::Kind::restore)
+            changes = changes_between(run.before(), with_changes(with_changes(run.before(), changes),
+                                                                 folder_of(repository, decision).changes()));
+    return reversed(within_what_was_applied(repository, run.record, reversed(std::move(changes)), &now));
+}
+
+std::vector<Change> way_back_to(const Run& run, const View& now)
+{
+    const auto& target = run.before();
+    const auto masked = run.setup().masked;
+    auto changes = changes_between(now, target);
+    // An isolated run's view has no `.git` and no masked file. A repository that has come since is not ours to empty.
+    std::erase_if(changes, [&](const Change& change) {
+        const auto is_left = [](const Side& side) {
+            return side && (side->is_ignored() || side->is_opaque() || side->kind == Entry::Kind::special);
+        };
+        return is_left(change.before) || is_left(change.after) || has(masked, change.path()) ||
+               target.repository(now.repository_of(change.path()).prefix) == nullptr;
+    });
+    return changes;
 }
 
 } // namespace
 
-Decided revert_run(Transaction& transaction, const RunInputs& inputs)
+Decided revert_run(Transaction& transaction, const RunInputs& inputs, const Run* back_to)
 {
-    const auto& run = transaction.run;
+    const auto& repository = transaction.repository;
     Decided decided;
-    if (!run.record.is_in_tree) {
+    if (!transaction.run.record.is_in_tree) {
         transaction.commit(decided.files, {});
         return decided;
     }
     const auto& now = survey_for(transaction, inputs);
     auto states = now.repositories;
-    auto changes = run.changes();
-    for (auto decision = run.record.decisions.rbegin(); decision != run.record.decisions.rend(); ++decision) {
-        const auto own = folder_of(transaction, *decision);
-        if (decision->kind == Operation::Kind::restore)
-            changes = changes_between(run.before(), with_changes(with_changes(run.before(), changes), own.changes()));
-        else if (own.has_view("after"))
-            take_back_git(transaction.repository, own.before(), own.view("after"), states, decided);
+    take_back_decisions(repository, transaction.all_runs(), states, decided);
+    Combined all;
+    for (const auto* run : transaction.all_runs())
+        all.add(repository, written_by(repository, *run, now));
+    auto changes = reversed(std::move(all.changes));
+    if (back_to != nullptr) {
+        std::erase_if(changes, [&](const Change& change) {
+            return same(now.side(change.path()), back_to->before().side(change.path()));
+        });
+        changes = overridden(std::move(changes), way_back_to(*back_to, now));
+        if (const auto& then = back_to->before().repositories.front();
+            states.front().head == then.head && !then.unfinished) {
+            states.front().index = then.index;
+            states.front().unfinished.conflicts.clear();
+        }
+    } else if (!all.entangled.empty()) {
+        throw Error(fmt::format("between the runs, you edited the same lines of {}. Nothing was changed",
+                                join_some(all.entangled, 20)),
+                    fmt::format("`git sandbox revert --before {}` takes your edits back too",
+                                transaction.all_runs().front()->record.id));
     }
-    if (run.record.kind == Operation::Kind::snapshot)
-        take_back_git(transaction.repository, run.before(), end_of_snapshot_run(run), states, decided);
-    decided.files = merge_into(transaction, now, within_what_was_applied(transaction, reversed(std::move(changes))));
+    decided.files = merge_into(transaction, now, changes);
     transaction.commit(decided.files, std::move(states));
     return decided;
+}
+
+std::map<std::string, std::vector<AgentHistory::Commit>> commits_leaving(const Repository& repository, const Run& run)
+{
+    const bool is_decision = run.record.is_decision();
+    if (is_decision ? !run.has_view("after") : run.record.decisions.empty() && run.record.kind == Operation::Kind::run)
+        return {};
+    std::vector<GitState> now;
+    for (const auto& known : run.before().repositories)
+        if (const auto git = repository.git_at(known.prefix))
+            now.push_back(GitState::read(*git, known.prefix));
+    auto later = now;
+    if (Decided unused; is_decision)
+        take_back_git(repository, run.before(), run.view("after"), later, unused);
+    else
+        take_back_decisions(repository, run.parts(), later, unused);
+
+    std::map<std::string, std::vector<AgentHistory::Commit>> leaving;
+    for (std::size_t i = 0; i < now.size(); ++i) {
+        const auto git = repository.git_at(now[i].prefix).value();
+        const auto add = [&](const std::string& name, const ObjectId& from, const ObjectId& to) {
+            if (auto commits =
+                    from ? list_commits(git, from.hex() + "\n" + (to ? "^" + to.hex() + "\n" : without_known(later[i])))
+                         : std::vector<AgentHistory::Commit>{};
+                !commits.empty())
+                leaving[name + (now[i].prefix.empty() ? "" : " in " + now[i].prefix)] = std::move(commits);
+        };
+        for (const auto& ref : refs_between(now[i], later[i]))
+            if (ref.starts_with("refs/heads/"))
+                add(short_name(ref), now[i].ref(ref), later[i].ref(ref));
+        if (now[i].head_ref.empty())
+            add("HEAD", now[i].head, later[i].head);
+    }
+    return leaving;
 }
 
 Decided revert_paths(Transaction& transaction, const RunInputs& inputs, const Strings& paths)
@@ -127,7 +228,8 @@ Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::
     std::vector<GitState> states;
     if (run.record.is_in_tree) {
         const auto& now = survey_for(transaction, inputs);
-        decided.files = merge_into(transaction, now, within_what_was_applied(transaction, changes), paths);
+        decided.files =
+            merge_into(transaction, now, within_what_was_applied(transaction.repository, run.record, changes), {paths});
         states = now.repositories;
         const auto& start = run.before().repositories.front();
         if (const auto& end = run.view("after").repositories.front();
@@ -164,7 +266,8 @@ Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const O
     if (std::ranges::find(current, decision.number, &Operation::number) == current.end())
         throw Error("another command has just undone that decision");
     transaction.operation.undoes = decision.number;
-    const auto own = folder_of(transaction, decision);
+    transaction.operation.also = decision.also;
+    const auto own = folder_of(transaction.repository, decision);
     Decided decided;
     std::vector<GitState> states;
     if (own.has_view("after")) {

@@ -67,11 +67,7 @@ std::vector<AgentHistory::Commit> new_commits(const Git& git, const AgentHistory
     auto range = without_known(before) + (history.head.empty() ? "" : history.head + "\n");
     for (const auto& ref : history.refs)
         range += ref.second + "\n";
-    std::vector<AgentHistory::Commit> commits;
-    const auto log = git.run({"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s", "--stdin"}, range);
-    for (const auto line : split(log, "\n"))
-        commits.push_back({std::string(cut(line, " ").first), std::string(cut(line, " ").second.substr(0, 200))});
-    return commits;
+    return list_commits(git, range);
 }
 
 } // namespace
@@ -111,6 +107,24 @@ std::optional<AgentHistory> import_history(const Git& git, const GitState& befor
     } catch (const std::exception& failure) {
         return AgentHistory{.prefix = before.prefix, .problem = failure.what()};
     }
+}
+
+ObjectId import_commit(const Git& git, const ImportOptions& options, const std::string& file, const ObjectId& known)
+{
+    const HostileGitDir source(options.private_git_dir);
+    const auto id = ObjectId::from_hex(trim(source.read(file)));
+    if (id)
+        import_objects(git, source, fmt::format("{}\n^{}\n", id.hex(), known.hex()), options);
+    return id;
+}
+
+std::vector<AgentHistory::Commit> list_commits(const Git& git, const std::string& range)
+{
+    std::vector<AgentHistory::Commit> commits;
+    const auto log = git.run({"rev-list", "--topo-order", "--no-commit-header", "--format=%H %s", "--stdin"}, range);
+    for (const auto line : split(log, "\n"))
+        commits.push_back({std::string(cut(line, " ").first), std::string(cut(line, " ").second.substr(0, 200))});
+    return commits;
 }
 
 } // namespace git_sandbox

@@ -15,9 +15,10 @@ public:
     void copy_objects(const Git& git, const fs::path& quarantine) const;
     /// Copies the Git LFS objects whose content matches their name.
     void copy_lfs_objects(const fs::path& target) const;
+    /// Empty for anything but a regular file.
+    std::string read(const std::string& path) const;
 
 private:
-    std::string read(const std::string& path) const;
     Strings files_below(const std::string& folder) const;
     void copy(const std::string& path, const fs::path& target) const;
     fs::path folder_;

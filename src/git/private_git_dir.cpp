@@ -13,6 +13,19 @@ std::string quoted_for_config(std::string_view text)
     return fmt::format("\"{}\"", replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n"));
 }
 
+std::string setting_text(const std::string& key, const std::string& value)
+{
+    const auto first_dot = key.find('.');
+    const auto last_dot = key.rfind('.');
+    const auto subsection =
+        first_dot == last_dot
+            ? ""
+            : " " + quoted_for_config(without_credentials(key.substr(first_dot + 1, last_dot - first_dot - 1)));
+    const auto safe = contains(value, "://") ? without_credentials(cut(value, "?").first) : value;
+    return fmt::format("[{}{}]\n{} = {}\n", key.substr(0, first_dot), subsection, key.substr(last_dot + 1),
+                       quoted_for_config(safe));
+}
+
 std::string config_text(const std::vector<Git::Setting>& config)
 {
     static const Pattern allowed(
@@ -22,19 +35,9 @@ std::string config_text(const std::vector<Git::Setting>& config)
     // Without reflogs the stash would hold one entry, and a gc would only repack what we are about to read.
     std::string text =
         "[core]\nrepositoryformatversion = 1\nbare = false\nlogallrefupdates = true\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
-    for (const auto& [key, value, file] : config) {
-        if (!allowed.found_in(key))
-            continue;
-        const auto first_dot = key.find('.');
-        const auto last_dot = key.rfind('.');
-        const auto subsection =
-            first_dot == last_dot
-                ? ""
-                : " " + quoted_for_config(without_credentials(key.substr(first_dot + 1, last_dot - first_dot - 1)));
-        const auto safe = contains(value, "://") ? without_credentials(cut(value, "?").first) : value;
-        text += fmt::format("[{}{}]\n{} = {}\n", key.substr(0, first_dot), subsection, key.substr(last_dot + 1),
-                            quoted_for_config(safe));
-    }
+    for (const auto& [key, value, file] : config)
+        if (allowed.found_in(key))
+            text += setting_text(key, value);
     return text;
 }
 
@@ -125,6 +128,11 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
     copy_if_present(git.common_dir / "info/attributes", folder / "info/attributes");
     copy_if_present(git.common_dir / "shallow", folder / "shallow");
     return borrow_objects(git, options);
+}
+
+void add_setting(const fs::path& private_git_dir, const std::string& key, const std::string& value)
+{
+    append_line(private_git_dir / "config", setting_text(key, value));
 }
 
 } // namespace git_sandbox

@@ -6,6 +6,27 @@
 
 namespace git_sandbox {
 
+namespace {
+
+std::pair<std::string, bool> merge_lines(std::string_view base, std::string_view ours, std::string_view theirs,
+                                         const std::string& their_name)
+{
+    start_libgit2();
+    const auto input = [](std::string_view text) {
+        return git_merge_file_input{GIT_MERGE_FILE_INPUT_VERSION, text.data(), text.size(), nullptr, 0};
+    };
+    const auto base_input = input(base);
+    const auto our_input = input(ours);
+    const auto their_input = input(theirs);
+    const git_merge_file_options options{GIT_MERGE_FILE_OPTIONS_VERSION, "base", "yours", their_name.c_str()};
+    git_merge_file_result result{};
+    check_libgit2(git_merge_file(&result, &base_input, &our_input, &their_input, &options), "merge a file");
+    const Handle<git_merge_file_result, git_merge_file_result_free> owner(&result);
+    return {result.len == 0 ? std::string() : std::string(result.ptr, result.len), result.automergeable != 0};
+}
+
+} // namespace
+
 std::optional<std::string> merge_text(std::string_view base, std::string_view ours, std::string_view theirs)
 {
     if (base == ours || ours == theirs)
@@ -14,19 +35,14 @@ std::optional<std::string> merge_text(std::string_view base, std::string_view ou
         return std::string(ours);
     if (is_binary(base) || is_binary(ours) || is_binary(theirs))
         return std::nullopt;
-    start_libgit2();
-    const auto input = [](std::string_view text) {
-        return git_merge_file_input{GIT_MERGE_FILE_INPUT_VERSION, text.data(), text.size(), nullptr, 0};
-    };
-    const auto base_input = input(base);
-    const auto our_input = input(ours);
-    const auto their_input = input(theirs);
-    git_merge_file_result result{};
-    check_libgit2(git_merge_file(&result, &base_input, &our_input, &their_input, nullptr), "merge a file");
-    const Handle<git_merge_file_result, git_merge_file_result_free> owner(&result);
-    if (result.automergeable == 0)
-        return std::nullopt;
-    return result.len == 0 ? std::string() : std::string(result.ptr, result.len);
+    auto [text, is_clean] = merge_lines(base, ours, theirs, "");
+    return is_clean ? std::optional(std::move(text)) : std::nullopt;
+}
+
+std::string merge_with_markers(std::string_view base, std::string_view ours, std::string_view theirs,
+                               const std::string& their_name)
+{
+    return merge_lines(base, ours, theirs, their_name).first;
 }
 
 std::vector<Hunk> hunks_between(std::string_view before, std::string_view after)

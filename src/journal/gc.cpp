@@ -63,6 +63,10 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
         else
             doomed.insert(record.id);
     }
+    // A decision goes with its run, so that has to stay for the others that it decided.
+    for (const auto& [number, operation] : journal.operations())
+        if (std::ranges::any_of(operation.also, [&](unsigned id) { return !doomed.contains(id) && journal.find(id); }))
+            doomed.erase(operation.run);
     Pruned pruned;
     for (const auto& record : records)
         if (doomed.contains(journal.root_of(record)))

@@ -98,11 +98,16 @@ void Journal::record(const Operation& operation)
         throw_errno("sync", "the journal");
 }
 
-Run Journal::begin(Operation::Kind kind, const std::string& agent, bool is_isolated)
+Run Journal::begin(Operation::Kind kind, const std::string& agent, const Start& start)
 {
     auto operation = draft(kind, agent);
     operation.id = operation.run = next_id();
-    operation.is_isolated = is_isolated;
+    operation.is_isolated = start.is_isolated;
+    operation.note_head(start.listing.repositories.front());
+    if (start.from != nullptr) {
+        operation.from = start.from->id;
+        operation.includes = !start.from->is_in_tree || start.from->is_rejected;
+    }
     Run run(folder_, derive_record(operation, {operation}));
     run.liveness = FileLock::wait_for(marker(operation.id));
     record(operation);
@@ -160,7 +165,7 @@ std::vector<Operation> Journal::family_of(const Operation& operation)
 {
     std::vector<Operation> family;
     for (const auto& entry : operations())
-        if (root_of(entry.second) == root_of(operation))
+        if (root_of(entry.second) == root_of(operation) || entry.second.decides(root_of(operation)))
             family.push_back(entry.second);
     return family;
 }
@@ -168,8 +173,11 @@ std::vector<Operation> Journal::family_of(const Operation& operation)
 std::vector<RunRecord> Journal::all()
 {
     std::map<unsigned, std::vector<Operation>> families;
-    for (const auto& entry : operations())
+    for (const auto& entry : operations()) {
         families[root_of(entry.second)].push_back(entry.second);
+        for (const auto other : entry.second.also)
+            families[other].push_back(entry.second);
+    }
     std::vector<RunRecord> records;
     for (auto run = number_of_.rbegin(); run != number_of_.rend(); ++run)
         records.push_back(derive_record(operations_.at(run->second), families[root_of(operations_.at(run->second))]));

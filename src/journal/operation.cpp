@@ -1,5 +1,7 @@
 #include "git_sandbox/journal/operation.hpp"
 
+#include "git_sandbox/git/git_state.hpp"
+
 #include <fmt/format.h>
 
 #include <set>
@@ -9,6 +11,12 @@ namespace git_sandbox {
 std::string Operation::folder() const
 {
     return id != 0 ? fmt::format("runs/{}", id) : fmt::format("runs/{}/decision-{}", run, number);
+}
+
+void Operation::note_head(const GitState& top)
+{
+    branch = short_name(top.head_ref);
+    head = top.head ? top.head.hex() : "";
 }
 
 std::vector<Operation> in_effect(std::vector<Operation> decisions)
@@ -39,6 +47,8 @@ void take_into_account(const Operation& decision, RunRecord& record)
         record.is_rejected = false;
         record.adopts |= decision.adopts;
         record.with_user_work |= decision.with_user_work;
+        if (decision.has_result && decision.run == record.id)
+            record.result_folder = decision.folder();
         [[fallthrough]];
     case Kind::restore: record.decisions.push_back(decision); break;
     case Kind::branch: record.state = made_commit; break;
@@ -76,7 +86,7 @@ RunRecord derive_record(const Operation& run, const std::vector<Operation>& fami
                    : run.is_empty               ? RunState::unchanged
                                                 : RunState::undecided;
     for (const auto& decision : current)
-        if (decision.run == run.id && decision.number != run.number && decision.undoes == 0)
+        if (decision.decides(run.id) && decision.number != run.number && decision.undoes == 0)
             take_into_account(decision, record);
     return record;
 }

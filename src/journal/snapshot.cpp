@@ -55,4 +55,12 @@ void drop_snapshot_commits(const Repository& repository, const Run& run)
     }
 }
 
+void keep_as_first_snapshot(const Repository& repository, const RunInputs& inputs, Run& run, View view)
+{
+    ObjectBatch objects(repository.git(), repository.objects(), repository.git().common_dir / "objects");
+    write_snapshot(repository, objects, view, run.ref("before"), run.view_file("before"),
+                   inputs.settings.snapshot.commits ? SnapshotAs::commit : SnapshotAs::tree);
+    run.hold("before", std::move(view));
+}
+
 } // namespace git_sandbox

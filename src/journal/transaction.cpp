@@ -85,6 +85,22 @@ Run run_to_decide(Journal& journal, unsigned id)
     return std::move(*run);
 }
 
+/// The runs whose changes this one includes, and which therefore come into the tree with it, and leave with it.
+std::vector<unsigned> runs_carried_by(Journal& journal, const RunRecord& record, Operation::Kind kind)
+{
+    using Kind = Operation::Kind;
+    std::vector<unsigned> ids;
+    for (auto parent = journal.find(record.includes ? record.from : 0); parent;
+         parent = journal.find(parent->record.includes ? parent->record.from : 0)) {
+        const auto id = parent->record.id;
+        const bool came = std::ranges::any_of(record.decisions, [&](const Operation& one) { return one.decides(id); });
+        if ((kind == Kind::revert && came) ||
+            ((kind == Kind::keep || kind == Kind::commit) && (came || !parent->record.is_in_tree)))
+            ids.push_back(id);
+    }
+    return ids;
+}
+
 /// A file that is edited from here on is still kept, but the user would not be told.
 void require_unchanged(const Mover& mover, const Merge& files)
 {
@@ -127,11 +143,27 @@ void require_no_live_run(Journal& journal)
 }
 
 Transaction::Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
-                         const std::string& verb)
+                         const std::string& verb, const std::vector<unsigned>& earlier)
     : repository(opened), journal(records), user(asker), lock_(lock_tree(opened, records, asker)),
       run(run_to_decide(records, run_id)), operation(records.draft(kind, verb)), own_(opened.sandbox_folder(), {})
 {
     operation.run = run_id;
+    operation.also = earlier;
+    for (const auto id : earlier)
+        earlier_runs.push_back(run_to_decide(journal, id));
+    for (const auto* decided : all_runs())
+        append(operation.also, runs_carried_by(journal, decided->record, kind));
+    sort_unique(operation.also);
+}
+
+std::vector<const Run*> Transaction::all_runs() const
+{
+    std::vector<const Run*> runs;
+    runs.reserve(earlier_runs.size() + 1);
+    for (const auto& earlier : earlier_runs)
+        runs.push_back(&earlier);
+    runs.push_back(&run);
+    return runs;
 }
 
 Transaction::~Transaction()
@@ -185,8 +217,10 @@ const View& Transaction::read_git()
 void Transaction::commit(Merge& files, std::vector<GitState> states)
 {
     begin();
-    if (!states.empty())
+    if (!states.empty()) {
+        operation.note_head(states.front());
         write(files, std::move(states));
+    }
     operation.changed_files = static_cast<std::size_t>(
         std::ranges::count_if(files.steps, [](const Change& step) { return step.of_content().has_value(); }));
     operation.ended = unix_time();

@@ -33,7 +33,7 @@ public:
         for (const auto& stash : history_.stashes)
             review_.refs.push_back({history_.prefix, "refs/stash", "", stash});
 
-        user_paths_ = UserWork(repository_, git_, run_.before(), history_).paths;
+        user_paths_ = UserWork(repository_, git_, run_.users_own(), history_).paths;
         for (const auto& path : user_paths_)
             review_.audit.risks.push_back({"your-work", in_tree(path), {}, false});
         const auto head_name = history_.head_ref.empty() ? "HEAD" : history_.head_ref;

@@ -91,13 +91,13 @@ void add_secrets(const Repository& repository, const RunInputs& inputs, const st
     }
 }
 
+} // namespace
+
 Review saved_review(const Run& run)
 {
     const auto saved = decode_json(read_file(run.review_file()).value_or(""));
     return saved.is_object() ? saved.get<Review>() : Review{};
 }
-
-} // namespace
 
 std::vector<Change> content_changes(const std::vector<Change>& changes, bool with_ignored)
 {
@@ -114,7 +114,7 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
     user.working_on("reviewing the changes");
     const auto changes = run.changes();
     const auto files = content_changes(changes, true);
-    const auto events = run.events();
+    const auto events = run.events_of_all();
     Review review;
     std::vector<Finding> failures;
     std::mutex mutex;
@@ -131,15 +131,21 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
         review.files[i] = {.path = files[i].path(),
                            .change = what_happened(files[i]),
                            .is_binary = true,
-                           .is_ignored = files[i].is_ignored()};
+                           .is_ignored = files[i].is_ignored(),
+                           .id = files[i].after && files[i].after->id ? files[i].after->id.hex() : ""};
         attempt(files[i].path(), [&] { count_lines(repository, files[i], review.files[i]); });
     });
     attempt("the dependencies", [&] {
         review.audit = audit_changes(repository, inputs, run.before(), run.result(), changes, events.histories);
     });
     attempt("the secrets", [&] { add_secrets(repository, inputs, files, run.setup().masked, review); });
-    append(review.audit.risks, events.risks);
-    attempt("the commits", [&] { review_commits(repository, inputs, run, changes, review); });
+    for (const auto* part : run.parts()) {
+        append(review.audit.risks, part->events().risks);
+        attempt("the commits",
+                [&] { review_commits(repository, inputs, *part, part == &run ? changes : part->changes(), review); });
+    }
+    for (const auto& path : run.entangled)
+        review.audit.risks.push_back({"your-work/between", path, {}, false});
     add_unseen_changes(run.before(), run.result(), changes, review.audit.risks);
     append(review.audit.risks, failures);
     std::ranges::stable_sort(review.audit.risks, std::greater{}, &Finding::is_serious);
@@ -194,8 +200,9 @@ std::vector<Change> changes_to_show(const Repository& repository, const RunInput
             changes.push_back(edit);
     }
     // No file of the work tree can have such a path, so none can pose as one of these.
-    for (const auto& file : run.events().histories.empty() ? std::vector<CommittedFile>{}
-                                                           : review_of(repository, inputs, run, user).only_in_commits) {
+    for (const auto& file : run.events_of_all().histories.empty()
+                                ? std::vector<CommittedFile>{}
+                                : review_of(repository, inputs, run, user).only_in_commits) {
         const auto side = [&](const std::string& hex) -> std::optional<Entry> {
             const Entry entry{.path = join_path(file.repository, fmt::format(".git/{}/{}", file.ref, file.path)),
                               .id = ObjectId::from_hex(hex),

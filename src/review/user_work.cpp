@@ -89,25 +89,7 @@ private:
     std::vector<IndexEntry> committed_;
 };
 
-/// A commit or a tag with other ids in the lines that start it, and all else as it was.
-std::string write_with_links(const Git& git, const char* type, const std::string& id, const std::string& links)
-{
-    const auto text = git.run({"cat-file", type, id});
-    std::string_view rest = text;
-    while (rest.starts_with("tree ") || rest.starts_with("parent ") || rest.starts_with("object "))
-        rest = cut(rest, "\n").second;
-    return std::string(trim(git.run({"hash-object", "-w", "-t", type, "--stdin"}, links + std::string(rest))));
-}
-
 } // namespace
-
-Strings commit_ids(const AgentHistory& history)
-{
-    Strings ids;
-    for (auto commit = history.commits.rbegin(); commit != history.commits.rend(); ++commit)
-        ids.push_back(commit->id);
-    return ids;
-}
 
 UserWork::UserWork(const Repository& repository, const Git& git, const View& before, const AgentHistory& history)
     : git_(git), history_(history)
@@ -134,11 +116,8 @@ AgentHistory UserWork::taken_out() const
     auto history = history_;
     if (paths.empty())
         return history;
-    std::map<std::string, std::string> renamed;
-    const auto now_called = [&](const std::string& id) { return renamed.contains(id) ? renamed[id] : id; };
-    history.commits.clear();
-    for (auto commit = history_.commits.rbegin(); commit != history_.commits.rend(); ++commit) {
-        const auto files = list_tree(git_, ObjectId::from_hex(commit->id));
+    rewrite_history(git_, history, [&](const Rewritable& commit) {
+        const auto files = list_tree(git_, commit.id);
         std::vector<IndexEntry> entries;
         for (const auto& path : paths) {
             const auto* file = find_by_path(files, path);
@@ -146,30 +125,11 @@ AgentHistory UserWork::taken_out() const
                 other != replacements_.end())
                 entries.push_back(other->second);
         }
-        const auto tree = write_tree_with(git_, ObjectId::from_hex(commit->id), entries);
-        auto links = fmt::format("tree {}\n", tree.hex());
-        const auto parents = git_.run({"rev-parse", commit->id + "^@"});
-        for (const auto parent : lines(parents))
-            if (const auto id = now_called(std::string(parent)); !id.empty())
-                links += fmt::format("parent {}\n", id);
-        const auto first_parent = now_called(std::string(cut(parents, "\n").first));
-        if (!entries.empty() && lines(parents).size() < 2 &&
-            git_.paths_between(ObjectId::from_hex(first_parent), tree).empty()) {
-            renamed[commit->id] = first_parent;
-            continue;
-        }
-        renamed[commit->id] = write_with_links(git_, "commit", commit->id, links);
-        history.commits.insert(history.commits.begin(), {renamed[commit->id], commit->subject});
-    }
-    history.head = now_called(history.head);
-    for (auto& [name, id] : history.refs) {
-        const auto commit = git_.resolve(id + "^{commit}").hex();
-        const bool is_annotated = commit != id && renamed.contains(commit);
-        id = !is_annotated             ? now_called(id)
-             : renamed[commit].empty() ? ""
-                                       : write_with_links(git_, "tag", id, fmt::format("object {}\n", renamed[commit]));
-    }
-    std::erase_if(history.refs, [](const auto& ref) { return ref.second.empty(); });
+        const auto tree = write_tree_with(git_, commit.id, entries);
+        const bool held_nothing_else = !entries.empty() && commit.old_parents.size() < 2 &&
+                                       git_.paths_between(commit.first_parent(), tree).empty();
+        return held_nothing_else ? commit.first_parent() : commit.with_tree(git_, tree);
+    });
     return history;
 }
 

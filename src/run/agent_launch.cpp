@@ -62,7 +62,7 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
     if (build == Backend::Build::if_missing)
         prepare_services(prepared.backend, user);
-    prepared.is_isolated = settings.run.isolate || !prepared.backend.engine.sees_our_files;
+    prepared.is_isolated = settings.run.isolate || request.from != nullptr || !prepared.backend.engine.sees_our_files;
     return prepared;
 }
 
@@ -103,7 +103,9 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
     } else if (request.name == "shell") {
         spec.command = {"bash"};
     }
-    append(spec.command, request.arguments);
+    const bool goes_on = agent != nullptr && request.from != nullptr && request.from->record.agent == agent->name;
+    append(spec.command,
+           goes_on ? branching_off(*agent, request.from->conversation(), request.arguments) : request.arguments);
     return launch;
 }
 

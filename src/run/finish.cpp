@@ -1,7 +1,9 @@
 #include "git_sandbox/run/finish.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
+#include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/run/mounts.hpp"
 #include "reclaim.hpp"
@@ -44,6 +46,18 @@ void import_histories(const Repository& repository, const Run& run, const RunSet
             events.risks.push_back(
                 {"commits-withheld", join_path(state.prefix, ".git"), {history->problem, options.private_git_dir}});
         events.histories.push_back(std::move(*history));
+    }
+}
+
+/// Where that fails, all counts as the user's, and is taken out of the agent's commits.
+void tell_users_work_apart(const Repository& repository, Journal& journal, const Run& run)
+{
+    try {
+        if (const auto own =
+                EarlierWork::before(repository, journal, run, run.before().repositories.front().head).users_own)
+            own->save(run.view_file("own"));
+    } catch (const std::exception& failure) {
+        log_line("earlier runs", failure.what());
     }
 }
 
@@ -90,8 +104,8 @@ View classify_or_show_all(const Repository& repository, const SurveyOptions& opt
 
 } // namespace
 
-Review finish_run(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
-                  RunEvents events, User& user)
+Review finish_run(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, RunEvents events,
+                  User& user)
 {
     fs::remove(reserve_file(run));
     if (!run.has_view("after")) {
@@ -122,6 +136,8 @@ Review finish_run(const Repository& repository, const Journal& journal, const Ru
     if (run.record.is_isolated)
         keep_unstored_files(repository, run);
     remove_leftovers(run, events);
+    if (events.top_history() != nullptr && !run.has_view("own"))
+        tell_users_work_apart(repository, journal, run);
     auto review = make_review(repository, inputs, run, user);
     run.record.changed_files = review.files.size();
     run.record.is_empty =

@@ -4,6 +4,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
+#include "git_sandbox/run/commit_hooks.hpp"
 #include "git_sandbox/runtime/host_paths.hpp"
 #include "git_sandbox/tree/copy.hpp"
 #include "git_sandbox/tree/expected_folders.hpp"
@@ -104,8 +105,8 @@ private:
         if (!git || fs::is_symlink(repository_.root() / dot_git))
             throw Error(fmt::format("{} cannot be mounted over: it is a symlink, or no longer a repository", dot_git),
                         "replace a symlink with a file that says `gitdir: PATH`");
-        if (index == 0 && !options_.index_file.empty())
-            git = git->with_index(options_.index_file);
+        if (options_.resets_index)
+            git = with_index_of(*git, state.head, options_.folder / "index");
         const auto config = git->config();
         append(plan_.guarded, paths_git_runs(repository_.root(), *git, config));
 
@@ -117,6 +118,8 @@ private:
                     trim(std::string_view(mask.first).substr(state.prefix.size()), "/"));
         for (const auto& borrowed : make_private_git_dir(*git, state, config, private_options))
             plan_.mounts.push_back({Mount::Kind::read_only, borrowed.source, borrowed.target});
+        if (options_.scanner != nullptr && backend_.settings.commit_hooks == HookPlace::sandbox)
+            hand_in_hooks(*git, config, *options_.scanner, private_options.folder);
 
         const bool is_missing = is_copy() || !fs::exists(options_.tree / dot_git);
         if (is_missing)

@@ -12,6 +12,7 @@
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "remask.hpp"
+#include "start_from.hpp"
 #include "tools.hpp"
 
 #include <sys/stat.h>
@@ -62,13 +63,17 @@ RunSetup setup_of(const Repository& repository, const Run& run, const Backend& b
 }
 
 /// Makes the copy that the agent gets. From then on, the run's first view is that of the copy.
-TreeMounts isolate(const Repository& repository, const Backend& backend, Run& run, const Masks& masks, User& user)
+TreeMounts isolate(const Repository& repository, const RunInputs& inputs, const Backend& backend, Run& run,
+                   const Masks& masks, User& user)
 {
     user.working_on("copying the work tree");
     auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder());
-    auto mounts = TreeMounts::plan(
-        repository, backend, run.before(), masks,
-        {run.copy_folder(), run.folder(), backend.settings.run.read_only, {}, {std::to_string(run.record.id)}});
+    auto mounts = TreeMounts::plan(repository, backend, run.before(), masks,
+                                   {run.copy_folder(),
+                                    run.folder(),
+                                    backend.settings.run.read_only,
+                                    {std::to_string(run.record.id)},
+                                    &inputs.scanner()});
     copy.save(run.view_file("before"));
     run.hold("before", std::move(copy));
     return mounts;
@@ -127,10 +132,14 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     auto tree_lock = prepared.is_isolated ? nullptr : std::make_unique<FileLock>(lock_tree(repository, journal, user));
     if (tree_lock)
         require_no_live_run(journal);
-    auto [listing, screened] = screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+    const auto* from = request.from;
+    auto [listing, screened] = from != nullptr
+                                   ? screen_result(repository, backend, *from, user)
+                                   : screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
     const auto& masks = screened.screening.masks;
 
-    auto run = journal.begin(Operation::Kind::run, request.name, prepared.is_isolated);
+    auto run = journal.begin(Operation::Kind::run, request.name,
+                             {listing, prepared.is_isolated, from != nullptr ? &from->record : nullptr});
     Unstarted unstarted(repository, journal, run);
     inputs.save(run);
     tree_lock.reset();
@@ -144,13 +153,15 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     constexpr std::uint64_t quick_size = std::uint64_t{8} << 20U;
     const bool is_put_off =
         !prepared.is_isolated && unstored_size(listing, settings.snapshot.ignored_limit) <= quick_size;
-    const auto& before =
-        is_put_off ? listing
-                   : take_snapshot(repository, journal, inputs, run, "before", std::exchange(listing, {}), user);
+    const auto& before = is_put_off || from != nullptr ? listing
+                                                       : take_snapshot(repository, journal, inputs, run, "before",
+                                                                       std::exchange(listing, {}), user);
     const auto tree = prepared.is_isolated ? run.copy_folder() : repository.root();
-    const auto mounts = prepared.is_isolated ? isolate(repository, backend, run, masks, user)
-                                             : TreeMounts::plan(repository, backend, before, masks,
-                                                                {tree, run.folder(), settings.run.read_only});
+    const auto mounts = from != nullptr ? isolate_result(repository, inputs, backend, *from, run, user)
+                        : prepared.is_isolated
+                            ? isolate(repository, inputs, backend, run, masks, user)
+                            : TreeMounts::plan(repository, backend, before, masks,
+                                               {tree, run.folder(), settings.run.read_only, {}, &inputs.scanner()});
     screened.outdated_installs =
         outdated_installs(repository, prepared.is_isolated ? run.before() : before, mounts.install_folders);
     const auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
@@ -204,7 +215,6 @@ DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs&
                                          {prepared.is_isolated ? folder.path() / "tree" : repository.root(),
                                           folder.path(),
                                           inputs.settings.run.read_only,
-                                          {},
                                           {prepared.is_isolated ? "dry" : ""}});
     const auto launch =
         agent_launch(repository, inputs, prepared, request, screened, mounts, folder.path(), "dry", user);
@@ -220,7 +230,7 @@ Run begin_snapshot_run(const Repository& repository, Journal& journal, const Run
     const auto tree_lock = lock_tree(repository, journal, user);
     require_no_live_run(journal);
     auto listing = survey_work_tree(repository, journal, inputs, nullptr, user);
-    auto run = journal.begin(Operation::Kind::snapshot, "snapshot");
+    auto run = journal.begin(Operation::Kind::snapshot, "snapshot", {listing});
     Unstarted unstarted(repository, journal, run);
     inputs.save(run);
     tell_what_is_not_kept(take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user),

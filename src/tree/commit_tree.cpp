@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/git/blobs.hpp"
 #include "git_sandbox/git/text_diff.hpp"
 
 namespace git_sandbox {
@@ -113,6 +114,54 @@ CommitTree build_commit_tree(const Repository& repository, const ObjectId& base,
     return result;
 }
 
+CommitTree merge_trees(const Repository& repository, const ObjectId& base, const ObjectId& ours, const ObjectId& theirs)
+{
+    const auto& git = repository.git();
+    auto our_blobs = blobs_between(git, base, ours);
+    std::ranges::sort(our_blobs, {}, &Blob::path);
+    CommitTree result;
+    std::vector<IndexEntry> entries;
+    for (const auto& blob : blobs_between(git, base, theirs)) {
+        auto& entry = entries.emplace_back(IndexEntry{blob.path, blob.id, blob.mode});
+        const auto* other = find_by_path(our_blobs, blob.path);
+        bool is_clean = !blob.id || std::ranges::none_of(our_blobs, [&](const Blob& mine) {
+            return mine.id && mine.path != blob.path &&
+                   (is_within(mine.path, blob.path) || is_within(blob.path, mine.path));
+        });
+        if (other != nullptr && other->id != blob.id) {
+            const auto merged =
+                S_ISREG(blob.previous_mode) && S_ISREG(blob.mode) && S_ISREG(other->mode)
+                    ? merge_text(read_blob(git, blob.previous), read_blob(git, other->id), read_blob(git, blob.id))
+                    : std::nullopt;
+            is_clean = merged.has_value();
+            entry.id = merged ? repository.objects().write("blob", *merged) : entry.id;
+        }
+        if (other != nullptr && is_clean && blob.mode == blob.previous_mode)
+            entry.mode = other->mode;
+        if (!is_clean)
+            result.inseparable.push_back(blob.path);
+    }
+    result.tree = write_tree_with(git, ours, entries);
+    return result;
+}
+
+bool signs_commits(const Git& git)
+{
+    return git.ask({"config", "--type=bool", "commit.gpgSign"}) == "true";
+}
+
+Git with_author_of(Git git, const ObjectId& commit)
+{
+    if (!commit)
+        return git;
+    const auto author =
+        git.run({"rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad", commit.hex()});
+    std::size_t line = 0;
+    for (const auto* name : {"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"})
+        git.environment[name] = std::string(lines(author).at(line++));
+    return git;
+}
+
 ObjectId write_user_commit(const Git& git, const ObjectId& tree, const std::vector<ObjectId>& parents,
                            const std::string& message)
 {
@@ -121,7 +170,7 @@ ObjectId write_user_commit(const Git& git, const ObjectId& tree, const std::vect
         if (parent)
             append(arguments, Strings{"-p", parent.hex()});
     // Unlike `git commit`, commit-tree does not read this setting itself.
-    if (git.ask({"config", "--type=bool", "commit.gpgSign"}) == "true")
+    if (signs_commits(git))
         arguments.emplace_back("-S");
     const auto output = capture(git.command(arguments), {.input = message});
     if (output.status != 0)

@@ -1,6 +1,7 @@
 #include "git_sandbox/tree/merge.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/git/text_diff.hpp"
 
 namespace git_sandbox {
@@ -8,12 +9,6 @@ namespace git_sandbox {
 namespace {
 
 using Kind = Entry::Kind;
-using Side = std::optional<Entry>;
-
-bool same(const Side& one, const Side& other)
-{
-    return one && other ? one->same_as(*other) : !one && !other;
-}
 
 bool is(const Side& side, Kind kind)
 {
@@ -25,6 +20,26 @@ bool is_unchanged(const Side& now, const Side& earlier)
 {
     return same(now, earlier) || (now && earlier && now->has_content() && !(now->id && earlier->id) &&
                                   now->permissions == earlier->permissions && now->looks_like(*earlier));
+}
+
+bool is_in_memory(const Side& side)
+{
+    return is(side, Kind::file) && side->is_stored() && side->identity.size <= large_file_size;
+}
+
+Side merge_files(const Repository& repository, const Side& base, const Side& ours, const Side& theirs)
+{
+    if (!is(base, Kind::file) || !is(ours, Kind::file) || !is(theirs, Kind::file))
+        return std::nullopt;
+    Entry merged = *theirs;
+    if (ours->permissions != base->permissions)
+        merged.permissions = ours->permissions;
+    if (ours->same_content(*base) || ours->same_content(*theirs))
+        return merged;
+    if (!is_in_memory(base) || !is_in_memory(ours) || !is_in_memory(theirs))
+        return std::nullopt;
+    const auto text = merge_text(repository.read(*base), repository.read(*ours), repository.read(*theirs));
+    return text ? Side(repository.with_content(merged, *text)) : std::nullopt;
 }
 
 class Merger {
@@ -48,12 +63,6 @@ public:
     }
 
 private:
-    Side current(std::string_view path) const
-    {
-        const auto* entry = now_.find(path);
-        return entry != nullptr ? Side(*entry) : std::nullopt;
-    }
-
     bool is_in_use(std::string_view path) const
     {
         const auto* entry = now_.find(path);
@@ -73,7 +82,7 @@ private:
     {
         const auto& [from, to] = change;
         const auto& path = change.path();
-        const auto now = current(path);
+        const auto now = now_.side(path);
         if (same(now, to) || is(to, Kind::special) ||
             (now && now->is_opaque() && to && (to->is_opaque() || to->kind == Kind::folder)))
             return;
@@ -86,9 +95,9 @@ private:
             result_.left_alone.push_back(path);
         else if (is_as_left || is_ignored)
             steps_[path] = {now, to};
-        else if (auto merged = merge(from, now, to))
+        else if (auto merged = merge_files(repository_, from, now, to))
             steps_[path] = {now, std::move(merged)};
-        else
+        else if (!mark(path, from, now, to))
             result_.conflicts.push_back(path);
     }
 
@@ -144,20 +153,22 @@ private:
         });
     }
 
-    Side merge(const Side& base, const Side& ours, const Side& theirs) const
+    /// As git leaves it: markers in text, ours of what is binary, and the edited one where the other was deleted.
+    bool mark(const std::string& path, const Side& base, const Side& ours, const Side& theirs)
     {
-        if (!is(base, Kind::file) || !is(ours, Kind::file) || !is(theirs, Kind::file))
-            return std::nullopt;
-        Entry merged = *theirs;
-        if (ours->permissions != base->permissions)
-            merged.permissions = ours->permissions;
-        if (ours->same_content(*base) || ours->same_content(*theirs))
-            return merged;
-        for (const auto* side : {&*base, &*ours, &*theirs})
-            if (!side->is_stored() || side->identity.size > large_file_size)
-                return std::nullopt;
-        const auto text = merge_text(repository_.read(*base), repository_.read(*ours), repository_.read(*theirs));
-        return text ? Side(repository_.with_content(merged, *text)) : std::nullopt;
+        const Conflict conflict{path, {base, ours, theirs}};
+        if (options_.marker_name.empty() ||
+            !std::ranges::all_of(conflict.sides, [](const Side& side) { return !side || is_in_memory(side); }))
+            return false;
+        const auto read = [&](const Side& side) { return side ? repository_.read(*side) : ""; };
+        if (!ours)
+            steps_[path] = {ours, theirs};
+        else if (theirs && !is_binary(read(base)) && !is_binary(read(ours)) && !is_binary(read(theirs)))
+            steps_[path] = {ours,
+                            repository_.with_content(
+                                *ours, merge_with_markers(read(base), read(ours), read(theirs), options_.marker_name))};
+        result_.marked.push_back(conflict);
+        return true;
     }
 
     bool will_go(const Entry& entry) const
@@ -194,13 +205,13 @@ private:
             for (std::string folder(parent_folder(path)); !folder.empty();
                  folder = std::string(parent_folder(folder))) {
                 const auto step = steps_.find(folder);
-                const auto there = step != steps_.end() ? step->second.after : current(folder);
+                const auto there = step != steps_.end() ? step->second.after : now_.side(folder);
                 if (is(there, Kind::folder))
                     break;
                 if (there)
                     result_.conflicts.push_back(folder);
                 else
-                    steps_[folder] = {current(folder),
+                    steps_[folder] = {now_.side(folder),
                                       Entry{.path = folder, .permissions = 0755, .kind = Kind::folder}};
             }
         }
@@ -220,6 +231,19 @@ Merge merge_changes(const Repository& repository, const std::vector<Change>& wan
                     const MergeOptions& options)
 {
     return Merger(repository, now, options).run(wanted);
+}
+
+bool same(const Side& one, const Side& other)
+{
+    return one && other ? one->same_as(*other) : !one && !other;
+}
+
+std::optional<Side> merge_sides(const Repository& repository, const Side& base, const Side& ours, const Side& theirs)
+{
+    if (same(ours, base) || same(ours, theirs))
+        return std::make_optional(theirs);
+    const auto merged = merge_files(repository, base, ours, theirs);
+    return merged ? std::make_optional(merged) : std::nullopt;
 }
 
 } // namespace git_sandbox

@@ -1,6 +1,7 @@
 #include "git_sandbox/tree/repository.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/git/blobs.hpp"
 
 namespace git_sandbox {
 
@@ -88,6 +89,22 @@ Entry Repository::with_content(Entry entry, std::string_view content) const
     entry.storage = Entry::Storage::private_store;
     entry.identity = {.size = content.size()};
     return entry;
+}
+
+std::optional<Entry> Repository::entry_for(const IndexEntry& blob) const
+{
+    if (!blob.id || blob.mode == gitlink_mode)
+        return std::nullopt;
+    const bool is_link = blob.mode == symlink_mode;
+    const Entry entry{.path = blob.path,
+                      .identity = {.size = objects_.size_of(blob.id).value_or(0)},
+                      .id = blob.id,
+                      .permissions = static_cast<std::uint16_t>(is_link ? 0777U : blob.mode & 0777U),
+                      .kind = is_link ? Entry::Kind::symlink : Entry::Kind::file,
+                      .status = Entry::Status::tracked,
+                      .storage = Entry::Storage::repository};
+    // Git fetches what a partial clone lacks.
+    return objects_.contains(blob.id) ? entry : with_content(entry, read_blob(git_, blob.id));
 }
 
 } // namespace git_sandbox

@@ -52,6 +52,17 @@ def test_the_agent_opens_at_its_prompt_and_takes_a_typed_task(repo, agent, promp
     print(agent, repo.json("show")["usage"])
 
 
+@pytest.mark.parametrize("agent", ONE_SHOT)
+def test_a_run_from_another_has_that_ones_conversation_and_not_the_latest(repo, agent):
+    with MockModel("touch made") as model:
+        told = [repo.sandbox("--isolate", agent, ONE_SHOT[agent][0], f"remember the {animal}", env=key_for(agent, model)).stderr for animal in ["walrus", "heron"]]
+        model.requests.clear()
+        repo.sandbox("--from", 1, agent, ONE_SHOT[agent][0], "more", env=key_for(agent, model))
+    last = model.requests[-1].body.decode()
+    assert "walrus" in last and "heron" not in last and told[0].endswith(f"git sandbox --from 1 {agent}\n")
+    assert [run["task"] for run in repo.json("list")] == ["more", "remember the heron", "remember the walrus"]
+
+
 @pytest.mark.parametrize("agent, again", [("claude", ["--continue", "-p", "more"]), ("codex", ["exec", "resume", "--last", "more"])])
 def test_instructions_are_copied_in_and_the_last_conversation_is_found(repo, agent, again):
     repo.write(repo.home / ".claude/CLAUDE.md", "Always say pelican.").write(repo.home / ".codex/AGENTS.md", "Always say pelican.")

@@ -98,7 +98,7 @@ unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated is
 {
     const auto& inputs = inputs_.emplace(RunInputs::from_tree(repository, flags_));
     auto listing = survey_work_tree(repository, journal, inputs, nullptr, nobody);
-    auto run = journal.begin(Kind::run, "agent", isolated == Isolated::yes);
+    auto run = journal.begin(Kind::run, "agent", {listing, isolated == Isolated::yes});
     inputs.save(run);
     take_snapshot(repository, journal, inputs, run, "before", std::move(listing), nobody);
     if (run.record.is_isolated)
@@ -126,17 +126,17 @@ unsigned TestRepo::snapshot()
         .record.id;
 }
 
-Decided TestRepo::keep(unsigned id)
+Decided TestRepo::keep(unsigned id, OnConflict on_conflict)
 {
     Transaction transaction(repository, journal, nobody, id, Kind::keep, "keep");
-    return keep_run(transaction, inputs_.value());
+    return keep_run(transaction, inputs_.value(), hooks, on_conflict);
 }
 
-Committed TestRepo::commit(unsigned id, const CommitOptions& options)
+Committed TestRepo::commit(unsigned id, const CommitOptions& options, const std::vector<unsigned>& earlier)
 {
     Transaction transaction(repository, journal, nobody, id, options.branch.empty() ? Kind::commit : Kind::branch,
-                            "commit");
-    return commit_run(transaction, inputs_.value(), plan_commit(transaction, inputs_.value(), options));
+                            "commit", earlier);
+    return commit_run(transaction, inputs_.value(), plan_commit(transaction, inputs_.value(), options), hooks);
 }
 
 Decided TestRepo::revert(unsigned id, const Strings& paths)
@@ -145,6 +145,13 @@ Decided TestRepo::revert(unsigned id, const Strings& paths)
     refresh_open_run(repository, journal, inputs_.value(), run, nobody);
     Transaction transaction(repository, journal, nobody, id, paths.empty() ? Kind::revert : Kind::pick, "revert");
     return paths.empty() ? revert_run(transaction, inputs_.value()) : revert_paths(transaction, inputs_.value(), paths);
+}
+
+Decided TestRepo::revert_with(unsigned id, const std::vector<unsigned>& earlier, unsigned back_to)
+{
+    const auto first = journal.find(back_to);
+    Transaction transaction(repository, journal, nobody, id, Kind::revert, "revert", earlier);
+    return revert_run(transaction, inputs_.value(), first ? &*first : nullptr);
 }
 
 Decided TestRepo::undo()

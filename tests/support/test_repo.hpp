@@ -43,9 +43,10 @@ public:
     unsigned run(const std::string& script, Isolated isolated = Isolated::no);
     unsigned snapshot();
 
-    Decided keep(unsigned id);
-    Committed commit(unsigned id, const CommitOptions& options = {});
+    Decided keep(unsigned id, OnConflict on_conflict = OnConflict::refuse);
+    Committed commit(unsigned id, const CommitOptions& options = {}, const std::vector<unsigned>& earlier = {});
     Decided revert(unsigned id, const Strings& paths = {});
+    Decided revert_with(unsigned id, const std::vector<unsigned>& earlier, unsigned back_to = 0);
     Decided undo();
 
     RunState state(unsigned id) { return journal.find(id).value().record.state; }
@@ -62,6 +63,7 @@ private:
 
 public:
     User nobody;
+    HookRunner hooks;
     Repository repository;
     Journal journal;
 };

@@ -134,6 +134,7 @@ struct Settings {
     } gc;
 
     HookPlace commit_hooks{};
+    bool commit_trailer{};
     std::vector<ToolRequest> tools;
     std::vector<Service> services;
     std::map<std::string, Agent> agents;

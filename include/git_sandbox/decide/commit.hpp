@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/decide/keep.hpp"
+#include "git_sandbox/git/blobs.hpp"
 
 namespace git_sandbox {
 
@@ -11,9 +12,12 @@ struct CommitOptions {
     bool include_mine = false;
     /// A new branch to commit to. HEAD and the work tree then stay as they are.
     std::string branch;
+    /// Replay the agent's commits on HEAD, in place of a merge.
+    bool rebase = false;
 };
 
-/// The commit of a run's result as it was reviewed, which leaves the user's own uncommitted work uncommitted.
+/// The commit of a run's result as it was reviewed, and of what the transaction's earlier runs left. It leaves the
+/// user's own uncommitted work uncommitted.
 struct PlannedCommit {
     ObjectId tree;
     std::vector<ObjectId> parents;
@@ -21,7 +25,8 @@ struct PlannedCommit {
     bool is_needed = false;
     /// A suggestion, for the user and the hooks to replace.
     std::string message;
-    std::size_t files = 0;
+    /// All that HEAD gains, with the agent's commits.
+    std::vector<Blob> files;
     /// Changed files that are not this repository's to commit, or that git now ignores.
     Strings left_out;
 
@@ -34,6 +39,8 @@ struct PlannedCommit {
     /// It is the commit of a merge or the like that is under way. A cherry-pick keeps its author.
     bool concludes = false;
     ObjectId author_of;
+    /// The agent's last commit, where they have been replayed.
+    ObjectId rebased_from;
 };
 
 PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, const CommitOptions& options);
@@ -42,9 +49,12 @@ struct Committed : Decided {
     /// None where there was nothing to commit.
     ObjectId commit;
     std::string branch;
+    /// Of the new commit, as the hooks left it.
+    std::string message;
 };
 
-Committed commit_run(Transaction& transaction, const RunInputs& inputs, const PlannedCommit& plan);
+Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedCommit plan,
+                     const HookRunner& run_hooks = {});
 
 /// Why an unattended commit must not go ahead. Empty where it may.
 std::vector<Finding> objections_to_commit(const RunInputs& inputs, const Run& run, const Review& review);

@@ -13,6 +13,8 @@ struct Decided {
     /// The user's own work in the agent's commits: what was taken out, or else what kept them off the branches.
     Strings taken_out;
     Strings inseparable;
+    Strings edited_by_hooks;
+    std::size_t signed_commits = 0;
     /// Refs that were taken back, and those that have been pushed or built upon and stay.
     Strings refs_taken_back;
     Strings refs_stayed;
@@ -23,6 +25,10 @@ struct Decided {
 /// Merges changes into the view that the transaction has surveyed, with all that the run's decisions have kept to draw
 /// on. On a conflict it throws an Error that names the files.
 Merge merge_into(Transaction& transaction, const View& now, const std::vector<Change>& changes,
-                 const Strings& named = {});
+                 MergeOptions options = {});
+
+/// Surveys the tree as it is now. With the run's own snapshot as the base, a dependency folder that the run made is
+/// seen into, and can be removed.
+const View& survey_for(Transaction& transaction, const RunInputs& inputs);
 
 } // namespace git_sandbox

@@ -2,30 +2,24 @@
 
 #include "git_sandbox/decide/adopt.hpp"
 #include "git_sandbox/decide/decided.hpp"
-#include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/git/landing.hpp"
 
 namespace git_sandbox {
 
+enum class OnConflict : unsigned char { refuse, mark };
+
 /// Leaves the result in the work tree, bringing it there first if it is isolated, and gives the agent's branches their
 /// names.
-Decided keep_run(Transaction& transaction, const RunInputs& inputs);
+Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRunner& run_hooks = {},
+                 OnConflict on_conflict = OnConflict::refuse);
 
-/// The agent's histories as they are to reach the branches.
-struct Histories {
-    std::vector<AgentHistory> all;
-    /// Paths of the user's own work: taken out of them, left in by consent, and where that is still to be asked.
-    Strings taken_out;
-    Strings left_in;
-    Strings inseparable;
+/// What becomes of the user's own work in the agent's commits.
+enum class Mine : unsigned char { ask, take_out, leave_in };
+Histories histories_of(Transaction& transaction, Mine mine);
 
-    enum class Mine : unsigned char { ask, take_out, leave_in };
-    static Histories of(Transaction& transaction, Mine mine);
-
-    const AgentHistory* top() const { return !all.empty() && all.front().prefix.empty() ? all.data() : nullptr; }
-};
-
-/// The view as it is now. For an isolated run, `decided` gets what brings its result into it.
-const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, Decided& decided);
+/// The view as it is now. `decided` gets what brings into it an isolated run's result, and the hooks' edits to that.
+const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& edits,
+                          Decided& decided, OnConflict on_conflict = OnConflict::refuse);
 
 /// Adopts each history, unless an earlier decision has. The indexes are left for advance_indexes.
 void adopt_histories(Transaction& transaction, const Histories& histories, AdoptHead top, std::vector<GitState>& states,

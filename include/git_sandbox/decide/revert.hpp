@@ -5,9 +5,12 @@
 
 namespace git_sandbox {
 
-/// Undoes the run: its files, and what its decisions did to HEAD, the refs and the index. Later edits are kept by a
-/// merge.
-Decided revert_run(Transaction& transaction, const RunInputs& inputs);
+/// Undoes the transaction's runs: their files, and what their decisions did to HEAD, the refs and the index. Other
+/// edits are kept by a merge; or with `back_to`, the files that git does not ignore become as that run found them.
+Decided revert_run(Transaction& transaction, const RunInputs& inputs, const Run* back_to = nullptr);
+
+/// By branch, the commits that the revert of a run, a range or a decision would take off it now. Newest first.
+std::map<std::string, std::vector<AgentHistory::Commit>> commits_leaving(const Repository& repository, const Run& run);
 
 Decided revert_paths(Transaction& transaction, const RunInputs& inputs, const Strings& paths);
 

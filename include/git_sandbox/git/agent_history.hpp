@@ -45,4 +45,11 @@ std::optional<AgentHistory> import_history(const Git& git, const GitState& befor
 /// Lines for `git rev-list --stdin` that leave out all that these refs lead to.
 std::string without_known(const GitState& before);
 
+/// Imports the commit that a file of the agent's git directory names, and that is a child of `known`. No ref leads to
+/// it. None where there is no such file. Throws an Error for one that cannot be imported.
+ObjectId import_commit(const Git& git, const ImportOptions& options, const std::string& file, const ObjectId& known);
+
+/// Those of a range, in lines for `git rev-list --stdin`. Newest first.
+std::vector<AgentHistory::Commit> list_commits(const Git& git, const std::string& range);
+
 } // namespace git_sandbox

@@ -23,4 +23,7 @@ struct Borrowed {
 std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state,
                                            const std::vector<Git::Setting>& config, const PrivateGitOptions& options);
 
+/// For one that has just been made.
+void add_setting(const fs::path& private_git_dir, const std::string& key, const std::string& value);
+
 } // namespace git_sandbox

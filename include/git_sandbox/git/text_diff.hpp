@@ -10,6 +10,10 @@ namespace git_sandbox {
 /// A three-way merge of lines. Nothing where the edits overlap, or a side is binary.
 std::optional<std::string> merge_text(std::string_view base, std::string_view ours, std::string_view theirs);
 
+/// The same for text, with git's markers around what overlaps.
+std::string merge_with_markers(std::string_view base, std::string_view ours, std::string_view theirs,
+                               const std::string& their_name);
+
 struct Hunk {
     /// Lines counted from 0, context included.
     std::size_t old_start = 0;

@@ -21,8 +21,14 @@ public:
     /// Adds the operation, or a later state of it.
     void record(const Operation& operation);
 
+    struct Start {
+        const View& listing;
+        bool is_isolated = false;
+        const RunRecord* from = nullptr;
+    };
+
     /// A live run, which this process holds.
-    Run begin(Operation::Kind kind, const std::string& agent, bool is_isolated = false);
+    Run begin(Operation::Kind kind, const std::string& agent, const Start& start);
     /// Records it as ended, and lets go of it.
     void end(Run& run);
     /// Changes the run's own operation, and derives its record again.

@@ -4,6 +4,8 @@
 
 namespace git_sandbox {
 
+struct GitState;
+
 /// One entry of the journal: a run, or a decision on one. Its folder has the views `before` and `after`.
 struct Operation {
     enum class Kind : unsigned char {
@@ -29,6 +31,8 @@ struct Operation {
     Kind kind = Kind::run;
     /// The run that it is, or that it decides.
     unsigned run = 0;
+    /// Earlier runs that it decides along with that one.
+    std::vector<unsigned> also;
     /// Its own run number. A decision gets one where it writes the work tree.
     unsigned id = 0;
     /// For an undo, or the revert of a decision by its run number: the number of the operation that it takes back.
@@ -37,6 +41,12 @@ struct Operation {
     std::string agent;
     /// Its git directory, relative to the common one, so that the repository can move.
     std::string worktree;
+    /// The branch, and HEAD's commit: as a run found them, or as a decision left them.
+    std::string branch;
+    std::string head;
+    /// The run from whose result it started. It `includes` that one's changes where the work tree did not have them.
+    unsigned from = 0;
+    bool includes = false;
     std::int64_t started = 0;
     /// 0 while a run is live.
     std::int64_t ended = 0;
@@ -51,10 +61,18 @@ struct Operation {
     /// It gave the agent's commits their names; and left in them what they held of the user's own work.
     bool adopts = false;
     bool with_user_work = false;
+    /// A commit or a keep that added a hook's edits to the run's result.
+    bool has_result = false;
+    /// A run that made, changed or removed a worktree of the agent's.
+    bool has_worktrees = false;
     /// Made up from a record of format 1, which has too little to undo a decision by.
     bool is_migrated = false;
 
     bool is_decision() const { return kind > Kind::snapshot; }
+
+    bool decides(unsigned run_id) const { return run == run_id || std::ranges::find(also, run_id) != also.end(); }
+
+    void note_head(const GitState& top);
 
     /// Within `.git/sandbox`.
     std::string folder() const;
@@ -71,7 +89,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Operation::Kind, {{Operation::Kind::run, "run"},
                                                {Operation::Kind::undo, "undo"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Operation, format, number, kind, run, id, undoes, agent, worktree,
                                                 started, ended, exit_code, changed_files, files_left, is_isolated,
-                                                is_empty, adopts, with_user_work, is_migrated)
+                                                is_empty, adopts, with_user_work, is_migrated, also, branch, head, from,
+                                                includes, has_result, has_worktrees)
 
 enum class RunState : unsigned char {
     live,
@@ -105,6 +124,13 @@ struct RunRecord : Operation {
     std::string result_folder;
     /// Those in effect that a revert has to take back, oldest first.
     std::vector<Operation> decisions;
+
+    /// Its files are in the work tree, and no decision has committed them.
+    bool is_uncommitted() const
+    {
+        return kind == Kind::run && is_in_tree && !is_rejected &&
+               (state == RunState::undecided || state == RunState::kept || state == RunState::applied);
+    }
 };
 
 /// Of a run's decisions, or of all, those that no undo in effect has taken back. The order stays.

@@ -43,8 +43,10 @@ struct FileSummary {
     std::size_t removed = 0;
     bool is_binary = false;
     bool is_ignored = false;
+    /// Of its new content, where that is known.
+    std::string id;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored, id)
 
 struct AddedSecret {
     std::string rule;
@@ -77,6 +79,21 @@ struct RunEvents {
     }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, histories, risks, set_aside, usage)
+
+/// The agent's histories as they are to reach the branches.
+struct Histories {
+    std::vector<AgentHistory> all;
+    /// Paths of the user's own work: taken out of them, left in by consent, and where that is still to be asked.
+    Strings taken_out;
+    Strings left_in;
+    Strings inseparable;
+    /// Their commits have not been checked by the hooks and signed yet.
+    bool is_new = false;
+
+    const AgentHistory* top() const { return !all.empty() && all.front().prefix.empty() ? all.data() : nullptr; }
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Histories, all, taken_out, left_in)
 
 /// A file of one of the agent's commits that the work tree does not show.
 struct CommittedFile {

@@ -14,6 +14,16 @@ class Run {
 public:
     Run(fs::path sandbox_folder, RunRecord derived) : record(std::move(derived)), top_(std::move(sandbox_folder)) {}
 
+    /// Several runs as one, oldest first. It has the last one's record, and the changes of them all without the
+    /// user's edits in between.
+    static Run spanning(const Repository& repository, std::vector<Run> runs);
+
+    /// "5" or "3..5".
+    std::string name() const;
+    /// The members, or else the run itself.
+    std::vector<const Run*> parts() const;
+    std::vector<unsigned> earlier_ids() const;
+
     fs::path folder() const { return top_ / record.folder(); }
 
     std::string ref(std::string_view name = {}) const
@@ -31,6 +41,11 @@ public:
 
     RunEvents events() const { return load<RunEvents>(folder() / "events.json"); }
 
+    /// The notes, hosts and commits of all its parts, to be shown.
+    RunEvents events_of_all() const;
+    /// As a decision has put them on the branches, where one has.
+    std::optional<Histories> adopted() const;
+
     Conversation conversation() const { return load<Conversation>(conversation_file(folder())); }
 
     void save(const RunSetup& setup) const { save_json(folder() / "setup.json", setup); }
@@ -38,7 +53,7 @@ public:
     void save(const RunEvents& events) const { save_json(folder() / "events.json", events); }
 
     /// Each result has a review of its own.
-    fs::path review_file() const { return top_ / record.result_folder / "review.json"; }
+    fs::path review_file() const;
 
     fs::path test_output_file() const { return fs::path(review_file()).replace_extension("tests"); }
 
@@ -54,16 +69,18 @@ public:
 
     const View& before() const { return view("before"); }
 
-    /// `after`, less what the user has turned down since.
-    const View& result() const
-    {
-        return record.result_folder == record.folder() ? view("after")
-                                                       : view_in(top_ / record.result_folder / "result.snapshot");
-    }
+    /// `before`, less what earlier runs had left uncommitted: the user's own work. Kept where the agent committed.
+    const View& users_own() const { return has_view("own") ? view("own") : before(); }
+
+    /// `after`, less what the user has turned down since, and with the hooks' edits.
+    const View& result() const { return view_in(result_file()); }
 
     std::vector<Change> changes() const { return changes_between(before(), result()); }
 
     RunRecord record;
+    /// For a range: its runs, and the files in which the user's edits between them overlap theirs.
+    std::vector<Run> members;
+    Strings entangled;
     /// Held while this process is the one that runs or finishes it.
     std::optional<FileLock> liveness;
 
@@ -73,6 +90,13 @@ private:
     {
         const auto stored = load_json(file);
         return stored.is_null() ? Part{} : stored.get<Part>();
+    }
+
+    fs::path result_file() const
+    {
+        return record.result_folder == record.folder() && members.empty()
+                   ? view_file("after")
+                   : top_ / record.result_folder / "result.snapshot";
     }
 
     const View& view_in(const fs::path& file) const

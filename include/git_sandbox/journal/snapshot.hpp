@@ -19,4 +19,7 @@ const View& take_snapshot(const Repository& repository, const Journal& journal, 
 /// For a run that changed nothing: its refs name trees from now on, which `git log --all` passes over.
 void drop_snapshot_commits(const Repository& repository, const Run& run);
 
+/// For a view whose contents are stored already.
+void keep_as_first_snapshot(const Repository& repository, const RunInputs& inputs, Run& run, View view);
+
 } // namespace git_sandbox

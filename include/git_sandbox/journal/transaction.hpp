@@ -21,9 +21,9 @@ void require_no_live_run(Journal& journal);
 /// It locks, prepares, syncs its intent, writes, syncs again, and then records the operation in the journal.
 class Transaction {
 public:
-    /// The run is read under the lock.
+    /// The run, and any earlier ones that are decided with it, are read under the lock.
     Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
-                const std::string& verb);
+                const std::string& verb, const std::vector<unsigned>& earlier = {});
     Transaction(const Transaction&) = delete;
     Transaction& operator=(const Transaction&) = delete;
     /// Leaves no trace where it was not committed.
@@ -49,7 +49,12 @@ private:
 
 public:
     Run run;
+    /// Oldest first.
+    std::vector<Run> earlier_runs;
     Operation operation;
+
+    /// Those, and then the run.
+    std::vector<const Run*> all_runs() const;
 
 private:
     void begin();

@@ -8,6 +8,9 @@ namespace git_sandbox {
 /// Works out, and saves, what deserves a look in the run's result. A part that fails is a finding.
 Review make_review(const Repository& repository, const RunInputs& inputs, const Run& run, User& user);
 
+/// Empty where none has been made.
+Review saved_review(const Run& run);
+
 /// The saved one where there is one. A live run's is empty.
 Review review_of(const Repository& repository, const RunInputs& inputs, const Run& run, User& user);
 

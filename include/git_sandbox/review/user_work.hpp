@@ -1,6 +1,6 @@
 #pragma once
 
-#include "git_sandbox/git/agent_history.hpp"
+#include "git_sandbox/git/rewrite.hpp"
 #include "git_sandbox/tree/repository.hpp"
 #include "git_sandbox/tree/view.hpp"
 
@@ -16,7 +16,6 @@ public:
     Strings inseparable;
 
     /// The same commits, branches and tags without it. A commit that held nothing else is dropped.
-    /// The result is the same each time, so nothing has to remember it.
     AgentHistory taken_out() const;
 
 private:
@@ -25,8 +24,5 @@ private:
     /// For each version of a file that holds some, the version without it.
     std::map<std::pair<std::string, ObjectId>, IndexEntry> replacements_;
 };
-
-/// Oldest first.
-Strings commit_ids(const AgentHistory& history);
 
 } // namespace git_sandbox

@@ -13,9 +13,11 @@ struct MountOptions {
     /// Where the private git directories and the masks are made.
     fs::path folder;
     bool read_only = false;
-    /// In place of the top repository's own index.
-    fs::path index_file;
     InstallOwners owners;
+    /// Masks the commit hooks. With none, the container gets no hooks.
+    const Scanner* scanner = nullptr;
+    /// For a view whose HEAD is not the repository's: nothing is staged.
+    bool resets_index = false;
 };
 
 /// The mounts that show a tree to the agent, at the work tree's own path.

@@ -12,6 +12,8 @@ struct RunRequest {
     Strings arguments;
     /// Ours, but for a detached run.
     Process::Streams streams;
+    /// An ended run whose result it starts from, in place of the work tree.
+    const Run* from = nullptr;
 };
 
 struct Finished {

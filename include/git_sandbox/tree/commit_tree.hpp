@@ -16,6 +16,15 @@ struct CommitTree {
 CommitTree build_commit_tree(const Repository& repository, const ObjectId& base, const std::vector<Change>& changes,
                              const std::vector<IndexEntry>& overrides);
 
+/// A three-way merge of commits or trees, which follows no rename. Where they overlap, it has theirs.
+CommitTree merge_trees(const Repository& repository, const ObjectId& base, const ObjectId& ours,
+                       const ObjectId& theirs);
+
+bool signs_commits(const Git& git);
+
+/// The repository, set to give a new commit this one's author. With none, as it is.
+Git with_author_of(Git git, const ObjectId& commit);
+
 /// A commit with the user's identity, signed where they sign.
 ObjectId write_user_commit(const Git& git, const ObjectId& tree, const std::vector<ObjectId>& parents,
                            const std::string& message);

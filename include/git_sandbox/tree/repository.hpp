@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/git/git.hpp"
+#include "git_sandbox/git/index.hpp"
 #include "git_sandbox/git/object_database.hpp"
 #include "git_sandbox/tree/entry.hpp"
 #include "git_sandbox/tree/private_store.hpp"
@@ -37,6 +38,8 @@ public:
     /// These two check that as well, and throw an Error. The descriptor must be open for reading too.
     std::string read(const Entry& stored) const;
     void copy_to(const Entry& stored, int fd) const;
+    /// A blob of the repository's as an entry. None for a file that is not there, and for a submodule.
+    std::optional<Entry> entry_for(const IndexEntry& blob) const;
     /// The entry with other content, kept in the private store.
     Entry with_content(Entry entry, std::string_view content) const;
 

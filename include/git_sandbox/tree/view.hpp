@@ -31,6 +31,12 @@ struct View {
 
     const Entry* find(std::string_view path) const { return find_by_path(entries, path); }
 
+    std::optional<Entry> side(std::string_view path) const
+    {
+        const auto* entry = find(path);
+        return entry != nullptr ? std::optional(*entry) : std::nullopt;
+    }
+
     /// The outermost build or dependency folder around the entry, or else the entry itself.
     std::string_view build_folder_of(std::string_view path) const;
 

@@ -14,12 +14,15 @@ CommandSpec apply_command()
                                     run.record.is_isolated ? "has been applied already"
                                                            : "was not isolated, so there is nothing to bring in"),
                         "`git sandbox list` shows the runs");
-        decide_keep(call, run);
-        return 0;
+        const auto json =
+            decide_keep(call, run, Asked::now, call.arguments.has("--3way") ? OnConflict::mark : OnConflict::refuse);
+        call.report(json);
+        return json["conflicts"].empty() ? 0 : 1;
     };
     return {.name = "apply",
-            .usage = "[RUN]",
+            .usage = "[RUN] [--3way]",
             .summary = "merge an isolated run's result into the work tree",
+            .options = {{"--3way", "", "on a conflict, leave git's markers"}, hooks_option},
             .most_words = 1,
             .run = apply};
 }

@@ -8,6 +8,9 @@ CommandSpec allow_command();
 CommandSpec apply_command();
 CommandSpec attach_command();
 CommandSpec audit_command();
+inline const Option hooks_option{"--hooks", "WHERE", "run commit hooks in a sandbox, on the host, or none",
+                                 "commit.hooks"};
+
 CommandSpec commit_command();
 CommandSpec completion_command();
 CommandSpec config_command();

@@ -8,12 +8,13 @@ namespace git_sandbox {
 CommandSpec keep_command()
 {
     const auto keep = [](Invocation& call) {
-        decide_keep(call, call.current_run());
+        call.report(decide_keep(call, call.current_run()));
         return 0;
     };
     return {.name = "keep",
             .usage = "[RUN]",
             .summary = "keep a run's changes uncommitted, and take over its branches",
+            .options = {hooks_option},
             .most_words = 1,
             .run = keep};
 }

@@ -7,7 +7,7 @@ namespace {
 
 int logs(Invocation& call)
 {
-    const auto run = call.chosen_run(Invocation::Wanted::any);
+    const auto run = call.arguments.has("--tests") ? call.current_runs() : call.chosen_run(Invocation::Wanted::any);
     if (!call.arguments.has("--tests")) {
         print_output(call, run, call.arguments.has("--follow"));
         return 0;

@@ -8,16 +8,47 @@ namespace git_sandbox {
 
 namespace {
 
+int revert_to_before(Invocation& call)
+{
+    if (!call.arguments.words.empty() || !call.arguments.after_dashes.empty())
+        throw Error("--before goes with neither another run nor a path");
+    const auto first = call.run_named(call.arguments.value("--before"));
+    if (first.record.from != 0 || !first.has_view("before") || (first.record.is_isolated && !first.record.is_in_tree))
+        throw Error(fmt::format("run {} has not been in the work tree", first.record.id), "name one that has");
+    auto runs = call.runs_between(first.record.id, UINT_MAX);
+    if (runs.empty() || !runs.front().record.is_in_tree) {
+        runs.clear();
+        runs.push_back(call.run_named(first.name()));
+    }
+    const auto range = Run::spanning(call.repository(), std::move(runs));
+    if (range.record.kind != Operation::Kind::run)
+        throw Error(fmt::format("there is no agent's run from {} on", first.record.id),
+                    fmt::format("use `git sandbox revert {}`", first.record.id));
+    call.use_inputs_of(range);
+    warn_before_revert(call, range);
+    call.require_consent(
+        fmt::format("Put the tree back as it was before run {}, without your own edits since?", first.record.id),
+        "nothing was reverted");
+    call.report(decide_revert(call, range, {}, &first));
+    return 0;
+}
+
 int revert(Invocation& call)
 {
-    auto run = call.chosen_run();
+    if (call.arguments.has("--before"))
+        return revert_to_before(call);
+    auto run = call.current_runs();
     const auto paths = call.chosen_paths();
+    if (!paths.empty() && !run.members.empty())
+        throw Error("paths are reverted from one run at a time", "start with the latest run that changed them");
     warn_before_revert(call, run, paths);
     call.require_consent(fmt::format("Revert {} run {} ({})?", paths.empty() ? "all of" : join_some(paths) + " from",
-                                     run.record.id, run.record.agent),
+                                     run.name(), run.record.agent),
                          "nothing was reverted");
-    refresh_open_run(call.repository(), call.journal(), call.inputs(), run, call.terminal);
-    decide_revert(call, run, paths);
+    // The user may have gone on working while the question stood.
+    if (!call.arguments.has("--yes"))
+        refresh_open_run(call.repository(), call.journal(), call.inputs(), run, call.terminal);
+    call.report(decide_revert(call, run, paths));
     return 0;
 }
 
@@ -26,9 +57,10 @@ int revert(Invocation& call)
 CommandSpec revert_command()
 {
     return {.name = "revert",
-            .usage = "[RUN] [--yes] [-- PATH…]",
+            .usage = "[RUN[..RUN] | --before RUN] [--yes] [-- PATH…]",
             .summary = "put back what a run changed, and keep your later edits",
-            .options = {{"-y,--yes", "", "do not ask"}},
+            .options = {{"--before", "RUN", "put the whole tree back as that run found it"},
+                        {"-y,--yes", "", "do not ask"}},
             .most_words = 1,
             .run = revert};
 }

@@ -1,7 +1,7 @@
 
 #include "../decisions.hpp"
 #include "commands.hpp"
-#include "git_sandbox/run/run_on_copy.hpp"
+#include "git_sandbox/run/test_result.hpp"
 
 namespace git_sandbox {
 
@@ -9,7 +9,7 @@ namespace {
 
 int review(Invocation& call)
 {
-    auto run = call.current_run();
+    auto run = call.current_runs();
     const bool tests = call.arguments.has("--test");
     const auto review =
         tests ? test_result(call.repository(), call.inputs(), run, call.arguments.value("--test"), call.terminal)
@@ -25,7 +25,7 @@ int review(Invocation& call)
 CommandSpec review_command()
 {
     return {.name = "review",
-            .usage = "[RUN] [--test CMD]",
+            .usage = "[RUN[..RUN]] [--test CMD]",
             .summary = "show a run's summary and the menu again",
             .options = {{"--test", "CMD", "test the result first", "run.test"}},
             .most_words = 1,

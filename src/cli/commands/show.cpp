@@ -7,7 +7,7 @@ namespace {
 
 int show(Invocation& call)
 {
-    const auto run = call.current_run(Invocation::Wanted::any);
+    const auto run = call.current_runs(Invocation::Wanted::any);
     print_review(call, run, run.has_view("after") ? call.review_of(run) : Review{}, Detail::full);
     return 0;
 }
@@ -16,7 +16,8 @@ int show(Invocation& call)
 
 CommandSpec show_command()
 {
-    return {.name = "show", .usage = "[RUN]", .summary = "print a run's whole report", .most_words = 1, .run = show};
+    return {
+        .name = "show", .usage = "[RUN[..RUN]]", .summary = "print a run's whole report", .most_words = 1, .run = show};
 }
 
 } // namespace git_sandbox

@@ -7,7 +7,9 @@ namespace git_sandbox {
 CommandSpec undo_command()
 {
     const auto undo = [](Invocation& call) {
-        decide_undo(call, decision_to_undo(call.journal()), Operation::Kind::undo);
+        const auto decision = decision_to_undo(call.journal());
+        warn_before_revert(call, Run(call.repository().sandbox_folder(), {decision}));
+        call.report(decide_undo(call, decision, Operation::Kind::undo));
         return 0;
     };
     return {.name = "undo",

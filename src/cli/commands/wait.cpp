@@ -16,8 +16,7 @@ int wait(Invocation& call)
     const auto status = Detached::wait_for_status(chosen);
     recover_abandoned(call.repository(), call.journal(), call.terminal);
 
-    call.arguments.words = {std::to_string(chosen.record.id)};
-    const auto run = call.chosen_run(Invocation::Wanted::any);
+    const auto run = call.run_named(chosen.name(), Invocation::Wanted::any);
     print_review(call, run, call.review_of(run), Detail::summary);
     return status.value_or(run.record.exit_code < 0 ? refused_status : run.record.exit_code);
 }

@@ -9,14 +9,4 @@ namespace git_sandbox {
 Review test_result(const Repository& repository, const RunInputs& inputs, const Run& run, const std::string& command,
                    User& user);
 
-struct PendingCommit {
-    ObjectId tree;
-    ObjectId parent;
-    std::string message;
-};
-
-/// Runs the user's commit hooks where they chose. Returns the message as the hooks left it, or throws an Error.
-std::string run_commit_hooks(const Repository& repository, const RunInputs& inputs, const Run& run,
-                             const PendingCommit& commit, User& user);
-
 } // namespace git_sandbox

@@ -1,0 +1,46 @@
+#!/bin/sh
+# Runs the commit hooks on each of the checks in a folder. $1 is "sandbox" or "host"; in a sandbox, all is a copy.
+set -eu
+checks=${2:-$(git rev-parse --absolute-git-dir)/checks}
+
+# As if the whole way from the base to the commit had just been staged on the branch.
+stage() {
+    if [ -n "$ref" ]; then git symbolic-ref HEAD "$ref"; fi
+    if [ -n "$base" ]; then git update-ref --no-deref "${ref:-HEAD}" "$base"; else git update-ref -d "$ref"; fi
+    git read-tree "$commit"
+    git update-index -q --refresh || true
+    # What is read-only stays as it is.
+    if [ -e "$check/is-result" ]; then
+        git diff --cached --name-only --no-renames --diff-filter=d -z | git checkout-index -f -u -z --stdin || true
+    else
+        git clean -fdq || true
+        git checkout-index -f -u -a || true
+    fi 2> /dev/null
+}
+
+hook() { git hook run --ignore-missing "$@"; }
+
+for check in "$checks"/*; do
+    { read -r ref && read -r base && read -r commit; } < "$check/facts"
+    (
+        cd "./$(cat "$check/folder")"
+        if [ "$1" = host ]; then
+            export GIT_INDEX_FILE="$check/index"
+            git read-tree "$commit"
+        else
+            stage
+        fi
+        if [ "$1" != host ] || [ -e "$check/is-result" ]; then hook pre-commit; fi
+        for message in "$check"/earlier/*; do
+            if [ -f "$message" ]; then hook commit-msg -- "$message"; fi
+        done
+        if [ -f "$check/COMMIT_EDITMSG" ]; then
+            hook prepare-commit-msg -- "$check/COMMIT_EDITMSG" message
+            hook commit-msg -- "$check/COMMIT_EDITMSG"
+        fi
+        tree=$(git write-tree --missing-ok)
+        if [ "$tree" != "$(git rev-parse "$commit^{tree}")" ]; then
+            git -c user.name=hooks -c user.email=hooks@localhost commit-tree -p "$commit" -m edits "$tree" > "$check/edited"
+        fi
+    )
+done

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "git_sandbox/git/landing.hpp"
+#include "git_sandbox/journal/inputs.hpp"
+
+namespace git_sandbox {
+
+/// Gives a private git directory the repository's commit hooks, and the files beside them that they name, with any
+/// secret masked. A folder of hooks that is in the work tree is used where it is.
+void hand_in_hooks(const Git& git, const std::vector<Git::Setting>& config, const Scanner& scanner,
+                   const fs::path& git_dir);
+
+bool has_commit_hooks(const Git& git);
+
+/// A HookRunner, which runs them where the user chose.
+void run_commit_hooks(const Repository& repository, const RunInputs& inputs, const Run& run,
+                      std::vector<Landing>& landings, User& user);
+
+} // namespace git_sandbox

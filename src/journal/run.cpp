@@ -1,0 +1,83 @@
+#include "git_sandbox/journal/run.hpp"
+
+#include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/tree/combine.hpp"
+
+namespace git_sandbox {
+
+Run Run::spanning(const Repository& repository, std::vector<Run> runs)
+{
+    if (runs.size() == 1)
+        return std::move(runs.front());
+    Combined all;
+    for (const auto& member : runs)
+        all.add(repository, member.changes());
+    Run range(runs.back().top_, runs.back().record);
+    range.members = std::move(runs);
+    range.entangled = all.entangled;
+    const auto& last = range.members.back();
+    range.hold("before", with_changes(last.before(), reversed(all.changes)));
+    range.views_[range.result_file()] = with_changes(last.result(), all.changes);
+    range.record.changed_files = static_cast<std::size_t>(
+        std::ranges::count_if(all.changes, [](const Change& change) { return change.of_content().has_value(); }));
+    return range;
+}
+
+std::string Run::name() const
+{
+    return (members.empty() ? "" : fmt::format("{}..", members.front().record.id)) + std::to_string(record.id);
+}
+
+std::vector<const Run*> Run::parts() const
+{
+    std::vector<const Run*> runs;
+    runs.reserve(members.size() + 1);
+    for (const auto& member : members)
+        runs.push_back(&member);
+    if (runs.empty())
+        runs.push_back(this);
+    return runs;
+}
+
+std::vector<unsigned> Run::earlier_ids() const
+{
+    std::vector<unsigned> ids;
+    for (const auto& member : members)
+        if (member.record.id != record.id)
+            ids.push_back(member.record.id);
+    return ids;
+}
+
+RunEvents Run::events_of_all() const
+{
+    RunEvents all{.usage = events().usage};
+    TrafficLog traffic;
+    for (const auto* part : parts()) {
+        const auto own = part->events();
+        append(all.notes, own.notes);
+        append(all.histories, own.histories);
+        for (const auto& host : own.network)
+            traffic.add(host);
+    }
+    all.network = members.empty() ? events().network : traffic.summary();
+    return all;
+}
+
+std::optional<Histories> Run::adopted() const
+{
+    for (auto decision = record.decisions.rbegin(); decision != record.decisions.rend(); ++decision)
+        if (const auto file = top_ / decision->folder() / "histories.json";
+            decision->run == record.id && fs::exists(file))
+            return load<Histories>(file);
+    return std::nullopt;
+}
+
+fs::path Run::review_file() const
+{
+    std::string results;
+    for (const auto& member : members)
+        results += member.record.result_folder + "\n";
+    return top_ / record.result_folder / (members.empty() ? "review.json" : "review-" + short_hash(results) + ".json");
+}
+
+} // namespace git_sandbox

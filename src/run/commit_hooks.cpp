@@ -1,0 +1,167 @@
+#include "git_sandbox/run/commit_hooks.hpp"
+
+#include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/config/embedded.hpp"
+#include "git_sandbox/git/hooks.hpp"
+#include "git_sandbox/git/object_batch.hpp"
+#include "git_sandbox/git/private_git_dir.hpp"
+#include "git_sandbox/git/rewrite.hpp"
+#include "git_sandbox/secrets/copy_masked.hpp"
+#include "result_copy.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+Strings commit_hooks_in(const fs::path& folder)
+{
+    Strings names{"pre-commit", "pre-merge-commit", "prepare-commit-msg", "commit-msg"};
+    std::erase_if(names, [&](const auto& name) { return ::access((folder / name).c_str(), X_OK) != 0; });
+    return names;
+}
+
+/// One folder for each landing, as config/image/run-hooks.sh reads them.
+struct Check {
+    Landing* landing;
+    std::string folder;
+    /// Has the landing's tree, and its base as the parent.
+    ObjectId commit;
+
+    static Check of(const Repository& repository, Landing& landing, std::size_t number)
+    {
+        const auto git = repository.git_at(landing.prefix).value();
+        const ObjectDatabase known(git.common_dir / "objects");
+        ObjectBatch objects(git, known, git.common_dir / "objects");
+        const auto commit = objects.add_commit(landing.tree, {landing.base}, "For the hooks");
+        objects.write();
+        return {&landing, fmt::format("checks/{:04}", number), commit};
+    }
+
+    void write(const Repository& repository, const fs::path& top) const
+    {
+        const auto place = top / folder;
+        write_file(place / "folder", landing->prefix);
+        write_file(place / "facts",
+                   fmt::format("{}\n{}\n{}\n", landing->ref, landing->base ? landing->base.hex() : "", commit.hex()));
+        if (landing->is_result)
+            write_file(place / "is-result", "");
+        if (!landing->parents.empty())
+            write_file(place / "COMMIT_EDITMSG", std::string(trim(landing->message)) + "\n");
+        const auto git = repository.git_at(landing->prefix).value();
+        for (const auto& id : landing->commits)
+            write_file(place / "earlier" / id, message_of(git, ObjectId::from_hex(id)));
+    }
+
+    void read_message(const fs::path& top) const
+    {
+        const auto file = open_regular_beneath(open_file(top, O_RDONLY).get(), folder + "/COMMIT_EDITMSG");
+        if (file && !landing->parents.empty() && status_of(file.get()).st_size < (1 << 20))
+            landing->message = read_all(file.get());
+    }
+};
+
+void require_success(int status)
+{
+    if (status != 0)
+        throw HookRefused("a commit hook failed, and nothing reached a branch",
+                          "fix what it found; or choose where hooks run with `--hooks host` or `--hooks none`");
+}
+
+void run_on_host(const Repository& repository, const Run& run, const std::vector<Check>& checks)
+{
+    const TempFolder scratch(run.folder());
+    for (const auto& check : checks)
+        check.write(repository, scratch.path());
+    require_success(run_attached(
+        {{"sh", "-c", std::string(embedded("config/image/run-hooks.sh")), "sh", "host", scratch.path() / "checks"},
+         repository.git().environment,
+         repository.root()},
+        {.output = STDERR_FILENO}));
+    for (const auto& check : checks) {
+        check.read_message(scratch.path());
+        // A hook stages what the work tree has, and that is not an isolated run's result.
+        if (const auto edited = read_file(scratch.path() / check.folder / "edited");
+            edited && run.record.is_in_tree && check.landing->is_result)
+            check.landing->tree = repository.git().resolve(std::string(trim(*edited)) + "^{tree}");
+    }
+}
+
+void run_in_sandbox(const Repository& repository, const RunInputs& inputs, const Run& run,
+                    const std::vector<Check>& checks, User& user)
+{
+    auto result = run.result();
+    if (auto& top = result.repositories.front(); top.head != checks.front().landing->base)
+        top.unfinished = {};
+    ResultCopy copy(repository, inputs, run, std::move(result), user);
+    for (const auto& check : checks)
+        check.write(repository, copy.git_dir());
+    write_file(copy.launch.inbox / "run-hooks.sh", embedded("config/image/run-hooks.sh"), 0644);
+    copy.launch.spec.command = {"sh", std::string(inbox_path) + "/run-hooks.sh", "sandbox"};
+    require_success(copy.run(user, [&](int output) { user.show_output(output); }));
+    const ImportOptions options{.private_git_dir = copy.git_dir(), .masked = run.setup().masked};
+    for (const auto& check : checks) {
+        check.read_message(copy.git_dir());
+        if (const auto edited = check.landing->prefix.empty()
+                                    ? import_commit(repository.git(), options, check.folder + "/edited", check.commit)
+                                    : ObjectId{})
+            check.landing->tree = repository.git().resolve(edited.hex() + "^{tree}");
+    }
+}
+
+} // namespace
+
+void hand_in_hooks(const Git& git, const std::vector<Git::Setting>& config, const Scanner& scanner,
+                   const fs::path& git_dir)
+{
+    const auto folder = hooks_folder(git, config).lexically_normal();
+    const auto in_tree = [&](const fs::path& path) {
+        const auto inside = relative_within(path, git.work_tree);
+        return inside && !is_within(*inside, ".git") ? inside : std::nullopt;
+    };
+    if (const auto inside = in_tree(folder))
+        return add_setting(git_dir, "core.hookspath", inside->empty() ? "." : *inside);
+
+    const auto hooks = commit_hooks_in(folder);
+    auto names = hooks;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const auto name = names[i];
+        const auto copy = git_dir / "hooks" / name;
+        std::error_code dangling;
+        if (const auto target = fs::canonical(folder / name, dangling); in_tree(target))
+            fs::create_symlink(target, copy);
+        else
+            copy_masked(folder / name, copy, scanner);
+        if (!fs::exists(copy) && has(hooks, name))
+            write_file(copy, "#!/bin/sh\necho \"$0 is too large to be copied into the sandbox\" >&2\nexit 1\n", 0700);
+        const auto text = fs::is_regular_file(copy) ? read_file(copy).value_or("") : "";
+        for (const auto& file : fs::directory_iterator(folder))
+            if (const std::string other = file.path().filename();
+                !has(names, other) && !other.ends_with(".sample") &&
+                (other.starts_with(name + ".") || contains(text, other)))
+                names.push_back(other);
+    }
+}
+
+bool has_commit_hooks(const Git& git)
+{
+    return !commit_hooks_in(hooks_folder(git, git.config())).empty();
+}
+
+void run_commit_hooks(const Repository& repository, const RunInputs& inputs, const Run& run,
+                      std::vector<Landing>& landings, User& user)
+{
+    const auto place = inputs.settings.commit_hooks;
+    std::vector<Check> checks;
+    for (auto& landing : landings)
+        if (place != HookPlace::none && has_commit_hooks(repository.git_at(landing.prefix).value()))
+            checks.push_back(Check::of(repository, landing, checks.size()));
+    if (checks.empty())
+        return;
+    user.tell("hooks", place == HookPlace::host ? "running on the host" : "running in a sandbox");
+    if (place == HookPlace::host)
+        run_on_host(repository, run, checks);
+    else
+        run_in_sandbox(repository, inputs, run, checks, user);
+}
+
+} // namespace git_sandbox
