@@ -112,6 +112,8 @@ fi
 [ ! -f $inbox/prepare ] || sh $inbox/prepare < /dev/null
 exec 9<&-
 
+[ ! -f $inbox/leave ] || sh $inbox/leave restore < /dev/null >&2 || true
+
 run_projects() {
     (cd "$GIT_SANDBOX_TOP" && sh -e "$1" < /dev/null >&2) && return
     echo "warning: the project's set-up failed, and the run goes on without the rest of it" >&2

@@ -12,6 +12,7 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 #endif
+#include <climits>
 
 namespace git_sandbox {
 
@@ -87,6 +88,14 @@ Fd open_regular_beneath(int folder, const std::string& path)
         errno = EINVAL;
     }
     return file;
+}
+
+std::optional<std::string> read_link_beneath(int folder, const std::string& path)
+{
+    const auto parent = open_beneath(folder, std::string(parent_folder(path)), O_RDONLY | O_DIRECTORY);
+    std::string target(PATH_MAX, '\0');
+    const auto length = ::readlinkat(parent.get(), std::string(file_name(path)).c_str(), target.data(), target.size());
+    return length < 0 ? std::nullopt : std::optional(target.substr(0, static_cast<std::size_t>(length)));
 }
 
 struct stat status_of(int fd)

@@ -8,16 +8,24 @@ namespace {
 
 std::string comments_on(const Git& git, const PlannedCommit& plan)
 {
-    const auto branch = plan.branch.empty() ? short_name(plan.head.first) : plan.branch;
-    auto text = fmt::format(
-        "Please enter the commit message. These comments are left out, and an empty message stops the commit.\n\n{}\nChanges to be committed:\n",
-        branch.empty() ? "HEAD detached" : "On branch " + branch);
-    for (const auto& blob : blobs_between(git, plan.parents.front(), plan.tree))
-        text += fmt::format("\t{:<12}{}\n",
-                            !blob.previous ? "new file:"
-                            : !blob.id     ? "deleted:"
-                                           : "modified:",
-                            printable(blob.path));
+    std::string text =
+        "Please enter the commit message. These comments are left out, and an empty message stops the commit.\n";
+    const auto add = [&](const std::string& branch, const ObjectId& parent, const ObjectId& tree) {
+        text +=
+            fmt::format("\n{}\nChanges to be committed:\n", branch.empty() ? "HEAD detached" : "On branch " + branch);
+        for (const auto& blob : blobs_between(git, parent, tree))
+            text += fmt::format("\t{:<12}{}\n",
+                                !blob.previous ? "new file:"
+                                : !blob.id     ? "deleted:"
+                                               : "modified:",
+                                printable(blob.path));
+    };
+    const auto* history = plan.adoption == AdoptHead::follow ? plan.histories.top() : nullptr;
+    if (plan.is_needed)
+        add(!plan.branch.empty() ? plan.branch : short_name(history != nullptr ? history->head_ref : plan.head.first),
+            plan.parents.front(), plan.tree);
+    for (const auto& landing : plan.in_worktrees)
+        add(short_name(landing.ref), landing.parents.front(), landing.tree);
     return git.run({"stripspace", "--comment-lines"}, text);
 }
 

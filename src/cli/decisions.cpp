@@ -89,7 +89,7 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                             {ids.begin(), ids.end() - 1});
     auto plan = plan_commit(transaction, call.inputs(), options);
     terminal.working_on("");
-    if (plan.is_needed)
+    if (plan.is_needed || !plan.in_worktrees.empty())
         plan.message = message ? *message : asked == Asked::now ? edit_message(call, run, plan) : plan.message;
     if (call.inputs().settings.commit_trailer && !trim(plan.message).empty())
         plan.message = call.repository().git().run({"interpret-trailers", "--no-divider", "--trailer",
@@ -97,9 +97,14 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                                                    std::string(trim(plan.message)) + "\n");
     const auto committed = commit_run(transaction, call.inputs(), plan, hooks_for(call, transaction));
     auto json = tell_decided(call, transaction, committed);
-    if (!committed.commit)
+    json["worktrees"] = Json::object();
+    for (const auto& [branch, commit] : committed.in_worktrees) {
+        terminal.say(fmt::format("Committed the agent's worktree to {}: {}", branch, commit.hex().substr(0, 7)));
+        json["worktrees"][branch] = commit.hex();
+    }
+    if (transaction.operation.is_empty)
         terminal.say("Nothing to commit.");
-    else
+    else if (committed.commit)
         terminal.say(
             fmt::format("Committed {} to {}: {} {}", counted(plan.files.size(), "file"), committed.branch,
                         committed.commit.hex().substr(0, 7),

@@ -65,6 +65,7 @@ Json run_json(const Run& run, const Review& review)
                  {"network", events.network},
                  {"notes", Json::array()},
                  {"refs", Json::array()},
+                 {"worktrees", Json::array()},
                  {"usage", events.usage},
                  {"masked", run.setup().masked},
                  {"test", nullptr}});
@@ -72,6 +73,12 @@ Json run_json(const Run& run, const Review& review)
         json["runs"].push_back(part->record.id);
     for (const auto& note : events.notes)
         json["notes"].push_back(describe(note));
+    for (const auto& worktree : events.worktrees)
+        json["worktrees"].push_back({{"path", worktree.path},
+                                     {"branch", or_null(short_name(worktree.head_ref))},
+                                     {"base", or_null(worktree.base)},
+                                     {"head", or_null(worktree.head)},
+                                     {"tree", or_null(worktree.tree)}});
     for (const auto& ref : review.refs)
         json["refs"].push_back(
             {{"name", ref.name}, {"from", or_null(ref.from)}, {"to", or_null(ref.to)}, {"repository", ref.repository}});
@@ -80,7 +87,8 @@ Json run_json(const Run& run, const Review& review)
                                  {"change", file.change},
                                  {"added", file.added},
                                  {"removed", file.removed},
-                                 {"ignored", file.is_ignored}});
+                                 {"ignored", file.is_ignored},
+                                 {"worktree", or_null(file.worktree)}});
     for (const auto& secret : review.secrets)
         json["secrets"].push_back(
             {{"rule", secret.rule}, {"path", secret.path}, {"line", secret.line}, {"commit", or_null(secret.commit)}});

@@ -85,7 +85,7 @@ Strings choices_for(Invocation& call, const Run& run)
           {"[c]ommit", can_commit},
           {"[s]quash", has_commits && !record.adopts && !start.unfinished},
           {"re[b]ase", has_commits && !record.adopts && call.repository().git().resolve("HEAD") != start.head},
-          {"[p]ick files", is_one && is_pending && !review.files.empty()},
+          {"[p]ick files", is_one && is_pending && !content_changes(run.changes(), true).empty()},
           {"[a]pply", is_one && !record.is_in_tree && has_changes},
           {"[k]eep", is_one && record.is_in_tree && is_pending && (!is_kept || (has_commits && !record.adopts))},
           {"[r]evert", !record.is_rejected}})

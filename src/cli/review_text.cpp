@@ -99,6 +99,13 @@ void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
         if (!names.empty())
             rows.push_back({"branches", place + join_some(names, 6)});
     }
+    for (const auto& worktree : events.worktrees)
+        rows.push_back(
+            {"worktree",
+             worktree.tree.empty()
+                 ? worktree.path + " was removed"
+                 : fmt::format("{} on {}, which only the sandbox has: the next run goes on in it", worktree.path,
+                               worktree.head_ref.empty() ? "a detached HEAD" : short_name(worktree.head_ref))});
     for (const auto& host : reached)
         rows.push_back({"network", "reached " + host});
 }

@@ -41,6 +41,8 @@ const std::map<std::string, std::string> sentences{
      "set aside: a FIFO or a link, on which git could wait for ever; `git sandbox restore {0}` puts it back"},
     {"set-aside/failed", "could not be set aside, so run no git there before you have removed it: {0}"},
     {"commits-withheld", "the agent's commits were not imported: {0}. Its git directory is kept in {1}"},
+    {"worktree/lost", "is a worktree of the agent's whose uncommitted files went with the container"},
+    {"worktree/unread", "is a worktree of the agent's that could not be reviewed: {0}. Its files are kept in {1}"},
     {"only-in-commits", "is changed in the agent's commits on {0}, and not in the work tree"},
     {"only-in-commits/lines", "has lines that the diff does not show"},
     {"your-work", "was your own uncommitted work, and the agent's commits hold it"},

@@ -7,11 +7,13 @@
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
+#include "git_sandbox/tree/checkout.hpp"
 #include "git_sandbox/tree/combine.hpp"
 #include "git_sandbox/tree/commit_tree.hpp"
 #include "land.hpp"
 #include "rebase.hpp"
 #include "resolve.hpp"
+#include "worktree_commits.hpp"
 
 namespace git_sandbox {
 
@@ -188,6 +190,8 @@ std::vector<Landing> landings_of(const Repository& repository, const PlannedComm
              .parents = plan.parents,
              .message = plan.message,
              .is_result = true});
+    for (const auto& landing : plan.in_worktrees)
+        landings.emplace_back(landing).message = plan.message;
     add_agents_landings(repository, plan.histories, !plan.keeps_commits && plan.adoption == AdoptHead::absorb,
                         landings);
     // The agent's other branches get no names by `--branch`, and a rewritten one is not what the new commit holds.
@@ -196,6 +200,8 @@ std::vector<Landing> landings_of(const Repository& repository, const PlannedComm
     });
     for (std::size_t i = 1; i < landings.size(); ++i)
         landings[i].is_result &= !plan.is_needed;
+    // The hooks see the others in a copy that has been cleared.
+    std::ranges::stable_partition(landings, &Landing::is_result);
     return landings;
 }
 
@@ -290,6 +296,12 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
                                                        : placement.base,
                                plan.tree);
     plan.is_needed = plan.parents.size() > 1 || !git.paths_between(parent, plan.tree).empty();
+    if (options.branch.empty())
+        plan.in_worktrees = plan_worktree_commits(transaction, plan.histories, now);
+    if (!plan.is_needed && !plan.in_worktrees.empty())
+        plan.message = suggested_message(
+            changes_between(transaction.repository, plan.in_worktrees[0].parents[0], plan.in_worktrees[0].tree),
+            nullptr);
     return plan;
 }
 
@@ -312,7 +324,7 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedC
                                                         std::string(trim(result.message)) + "\n")
                                     : plan.parents.front();
     result.commit = plan.is_needed || plan.keeps_commits ? tip : ObjectId{};
-    transaction.operation.is_empty = !result.commit;
+    transaction.operation.is_empty = !result.commit && landings.empty();
 
     const auto& now = plan.branch.empty() ? begin_keeping(transaction, inputs, edits, result) : transaction.read_git();
     auto states = now.repositories;
@@ -346,6 +358,7 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedC
         if (!top.head_ref.empty())
             top.set_ref(top.head_ref, top.head);
         result.branch = top.head_ref.empty() ? "detached HEAD" : short_name(top.head_ref);
+        commit_in_worktrees(transaction, landings, top, result);
         advance_indexes(transaction.repository, now, states);
     }
     transaction.commit(result.files, std::move(states));

@@ -62,6 +62,11 @@ void import_objects(const Git& git, const HostileGitDir& source, const std::stri
     source.copy_lfs_objects(git.common_dir / "lfs/objects");
 }
 
+bool is_known(const Git& git, const GitState& before, const std::string& commit)
+{
+    return git.resolve(commit + "^{commit}") && list_commits(git, commit + "\n" + without_known(before)).empty();
+}
+
 std::vector<AgentHistory::Commit> new_commits(const Git& git, const AgentHistory& history, const GitState& before)
 {
     auto range = without_known(before) + (history.head.empty() ? "" : history.head + "\n");
@@ -89,6 +94,10 @@ std::optional<AgentHistory> import_history(const Git& git, const GitState& befor
     try {
         const HostileGitDir source(options.private_git_dir);
         auto history = source.read_refs(before);
+        // Commits on a worktree's detached HEAD have no other name.
+        for (const auto& worktree : source.read_worktrees())
+            if (worktree.head_ref.empty() && !worktree.head.empty() && !is_known(git, before, worktree.head))
+                history.refs.emplace(worktree.branch(), worktree.head);
         if (history.refs.empty() && history.stashes.empty() && !history.concludes &&
             history.head_ref == before.head_ref && ObjectId::from_hex(history.head) == before.head)
             return std::nullopt;
@@ -125,6 +134,11 @@ std::vector<AgentHistory::Commit> list_commits(const Git& git, const std::string
     for (const auto line : split(log, "\n"))
         commits.push_back({std::string(cut(line, " ").first), std::string(cut(line, " ").second.substr(0, 200))});
     return commits;
+}
+
+std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir)
+{
+    return fs::exists(private_git_dir) ? HostileGitDir(private_git_dir).read_worktrees() : std::vector<AgentWorktree>{};
 }
 
 } // namespace git_sandbox

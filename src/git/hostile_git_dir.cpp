@@ -56,7 +56,7 @@ void HostileGitDir::copy(const std::string& path, const fs::path& target) const
     copy_contents(file.get(), open_file(target, O_WRONLY | O_CREAT | O_TRUNC, 0644).get());
 }
 
-AgentHistory HostileGitDir::read_refs(const GitState& before) const
+std::map<std::string, ObjectId> HostileGitDir::all_refs() const
 {
     if (open_beneath(root_.get(), "reftable", O_RDONLY | O_DIRECTORY))
         throw Error("its refs were converted to reftable");
@@ -66,7 +66,31 @@ AgentHistory HostileGitDir::read_refs(const GitState& before) const
         refs[std::string(cut(line, " ").second)] = ObjectId::from_hex(cut(line, " ").first);
     for (const auto& path : files_below("refs"))
         refs[path] = ObjectId::from_hex(trim(read(path)));
+    return refs;
+}
 
+std::vector<AgentWorktree> HostileGitDir::read_worktrees() const
+{
+    const auto folder = open_beneath(root_.get(), "worktrees", O_RDONLY | O_DIRECTORY);
+    auto names = folder ? list_folder(folder.get()) : Strings{};
+    std::ranges::sort(names);
+    auto refs = names.empty() ? std::map<std::string, ObjectId>{} : all_refs();
+    std::vector<AgentWorktree> worktrees;
+    for (const auto& name : names) {
+        const auto dot_git = fs::path(trim(read("worktrees/" + name + "/gitdir"), "\n")).lexically_normal();
+        const std::string head(trim(read("worktrees/" + name + "/HEAD")));
+        const std::string named(cut(head, "ref: ").second);
+        const bool is_on_branch = named.starts_with("refs/heads/") && is_branch_or_tag(named);
+        const auto tip = is_on_branch ? refs[named] : ObjectId::from_hex(head);
+        if (dot_git.is_absolute() && dot_git.filename() == ".git" && is_branch_or_tag("refs/heads/" + name))
+            worktrees.push_back({name, dot_git.parent_path(), is_on_branch ? named : "", tip ? tip.hex() : ""});
+    }
+    return worktrees;
+}
+
+AgentHistory HostileGitDir::read_refs(const GitState& before) const
+{
+    auto refs = all_refs();
     AgentHistory history{.prefix = before.prefix, .head_ref = before.head_ref};
     for (const auto& [name, id] : refs)
         if (id && id != before.ref(name) && is_branch_or_tag(name))

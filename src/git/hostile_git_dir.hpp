@@ -11,6 +11,7 @@ public:
 
     /// HEAD, stashes, and the refs that differ from `before`.
     AgentHistory read_refs(const GitState& before) const;
+    std::vector<AgentWorktree> read_worktrees() const;
     /// Copies loose objects and packs, and nothing else, into a clean objects folder.
     void copy_objects(const Git& git, const fs::path& quarantine) const;
     /// Copies the Git LFS objects whose content matches their name.
@@ -19,6 +20,7 @@ public:
     std::string read(const std::string& path) const;
 
 private:
+    std::map<std::string, ObjectId> all_refs() const;
     Strings files_below(const std::string& folder) const;
     void copy(const std::string& path, const fs::path& target) const;
     fs::path folder_;

@@ -11,8 +11,8 @@ bool must_stay(const fs::path& folder, const RunRecord& record)
     if (record.state == RunState::live || record.state == RunState::undecided || record.state == RunState::open)
         return true;
     std::error_code missing;
-    return record.state != RunState::reverted &&
-           (fs::exists(folder / "git") || (!fs::is_empty(folder / "aside", missing) && !missing));
+    return record.state != RunState::reverted && (fs::exists(folder / "git") || fs::exists(folder / "worktrees") ||
+                                                  (!fs::is_empty(folder / "aside", missing) && !missing));
 }
 
 /// From the folders and not the journal, so that a damaged line costs no contents.
@@ -63,6 +63,10 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
         else
             doomed.insert(record.id);
     }
+    for (const auto& lock : locks)
+        for (const auto& [worktree, record] : journal.agent_worktrees(lock.first))
+            if (record.state != RunState::committed)
+                doomed.erase(record.id);
     // A decision goes with its run, so that has to stay for the others that it decided.
     for (const auto& [number, operation] : journal.operations())
         if (std::ranges::any_of(operation.also, [&](unsigned id) { return !doomed.contains(id) && journal.find(id); }))

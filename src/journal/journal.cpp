@@ -202,6 +202,27 @@ std::optional<Run> Journal::latest(const std::function<bool(const Operation&)>& 
     return std::nullopt;
 }
 
+std::vector<std::pair<AgentWorktree, RunRecord>> Journal::agent_worktrees(const std::string& worktree, unsigned from)
+{
+    if (std::ranges::none_of(operations(), [](const auto& entry) { return entry.second.has_worktrees; }))
+        return {};
+    std::map<std::string, std::pair<AgentWorktree, RunRecord>> latest;
+    const auto newest = from == 0 ? UINT_MAX : from;
+    for (const auto& record : all()) {
+        const bool is_ancestor = record.id == from;
+        from = is_ancestor ? record.from : from;
+        if (record.has_worktrees && record.id <= newest && record.worktree == worktree &&
+            (is_ancestor || (record.is_in_tree && !record.is_rejected)))
+            for (const auto& left : Run(folder_, record).events().worktrees)
+                latest.insert({left.path, {left, record}});
+    }
+    std::vector<std::pair<AgentWorktree, RunRecord>> found;
+    for (const auto& entry : latest)
+        if (!entry.second.first.tree.empty())
+            found.push_back(entry.second);
+    return found;
+}
+
 std::vector<Run> Journal::live()
 {
     std::vector<Run> runs;

@@ -56,6 +56,10 @@ RunEvents Run::events_of_all() const
         const auto own = part->events();
         append(all.notes, own.notes);
         append(all.histories, own.histories);
+        for (const auto& worktree : own.worktrees) {
+            std::erase_if(all.worktrees, [&](const AgentWorktree& earlier) { return earlier.path == worktree.path; });
+            all.worktrees.push_back(worktree);
+        }
         for (const auto& host : own.network)
             traffic.add(host);
     }

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/by_path.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
 #include "git_sandbox/review/user_work.hpp"
+#include "git_sandbox/review/worktrees.hpp"
 
 #include <set>
 
@@ -95,10 +96,16 @@ private:
         // For each path: how it began, and the last version that the review has not shown.
         std::map<std::string, ObjectId> began;
         std::map<std::string, Blob> unseen;
+        // A branch that one of the agent's worktrees has is shown with that one.
+        const auto worktrees =
+            history_.prefix.empty() && !is_current ? run_.events().worktrees : std::vector<AgentWorktree>{};
+        const auto worktree = std::ranges::find(worktrees, ref.name, &AgentWorktree::branch);
+        const bool has_worktree = worktree != worktrees.end();
+        const auto own_changes = has_worktree ? changes_in(repository_, *worktree) : std::vector<Change>{};
         for (const auto& blob : blobs_of(ref)) {
             const auto path = in_tree(blob.path);
             began.emplace(blob.path, blob.previous_mode == gitlink_mode ? ObjectId{} : blob.previous);
-            const auto* found = find_by_path(changes_, path);
+            const auto* found = find_by_path(has_worktree ? own_changes : changes_, path);
             const bool is_listed = found != nullptr && !found->is_ignored();
             const bool is_users = (std::ranges::binary_search(user_paths_, blob.path) || ref.name == "refs/stash") &&
                                   is_as(blob, run_.before().find(path));
@@ -108,9 +115,10 @@ private:
                                     (staged != nullptr ? staged->id == blob.id && staged->mode == blob.mode
                                                        : is_as(blob, run_.before().find(path)));
             if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users || was_merged ||
-                (is_listed && is_as(blob, run_.result().find(path))) || !seen_.emplace(blob.commit, blob.path).second)
+                (is_listed && is_as(blob, found->after ? &*found->after : nullptr)) ||
+                !seen_.emplace(blob.commit, blob.path).second)
                 continue;
-            const bool is_earlier_version = is_current && is_listed;
+            const bool is_earlier_version = (is_current || has_worktree) && is_listed;
             if (is_earlier_version && is_in_diff(blob, *found))
                 continue;
             if (blob.id)

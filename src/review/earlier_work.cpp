@@ -93,8 +93,9 @@ EarlierWork EarlierWork::before(const Repository& repository, Journal& journal, 
         const Run earlier(repository.sandbox_folder(), record);
         // Its review is far quicker to read than its views.
         if (const auto files = saved_review(earlier).files;
-            !files.empty() &&
-            std::ranges::none_of(files, [&](const auto& file) { return unwinder->is_dirty(file.path); }))
+            !files.empty() && std::ranges::none_of(files, [&](const auto& file) {
+                return file.worktree.empty() && unwinder->is_dirty(file.path);
+            }))
             continue;
         if (auto pending = unwinder->take_back(earlier); !pending.empty())
             work.changes[record.id] = std::move(pending);
@@ -164,11 +165,13 @@ void LaterCommits::update_state(Run& run)
     for (const auto& decision : record.decisions)
         kept = std::max(kept, place(decision.head));
     const auto is_committed = [&](const FileSummary& file) {
-        const auto [first, last] = blobs_.equal_range(file.path);
+        const auto [first, last] =
+            blobs_.equal_range(file.path.substr(file.worktree.empty() ? 0 : file.worktree.size() + 1));
         return std::any_of(first, last, [&](const auto& item) {
             const auto commit = item.second.commit.hex();
             const bool is_that = item.second.id ? item.second.id.hex() == file.id : file.change == "deleted";
-            return is_that ? place(commit) > start : place(commit) > kept && users_.contains(commit);
+            return is_that ? place(commit) > start
+                           : file.worktree.empty() && place(commit) > kept && users_.contains(commit);
         });
     };
     if (std::ranges::all_of(files, is_committed))

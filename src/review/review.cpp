@@ -8,6 +8,7 @@
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
+#include "git_sandbox/review/worktrees.hpp"
 
 #include <fmt/format.h>
 
@@ -126,19 +127,30 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
             failures.push_back({"not-reviewed", what, {failure.what()}});
         }
     };
-    review.files.resize(files.size());
-    parallel_for(files.size(), [&](std::size_t i) {
-        review.files[i] = {.path = files[i].path(),
-                           .change = what_happened(files[i]),
-                           .is_binary = true,
-                           .is_ignored = files[i].is_ignored(),
-                           .id = files[i].after && files[i].after->id ? files[i].after->id.hex() : ""};
-        attempt(files[i].path(), [&] { count_lines(repository, files[i], review.files[i]); });
-    });
+    const auto add_files = [&](const std::vector<Change>& some, const std::string& worktree) {
+        const auto first = review.files.size();
+        review.files.resize(first + some.size());
+        parallel_for(some.size(), [&](std::size_t i) {
+            auto& file =
+                review.files[first + i] = {.path = join_path(worktree, some[i].path()),
+                                           .change = what_happened(some[i]),
+                                           .is_binary = true,
+                                           .is_ignored = some[i].is_ignored(),
+                                           .id = some[i].after && some[i].after->id ? some[i].after->id.hex() : "",
+                                           .worktree = worktree};
+            attempt(file.path, [&] { count_lines(repository, some[i], file); });
+        });
+    };
+    add_files(files, "");
     attempt("the dependencies", [&] {
         review.audit = audit_changes(repository, inputs, run.before(), run.result(), changes, events.histories);
     });
     attempt("the secrets", [&] { add_secrets(repository, inputs, files, run.setup().masked, review); });
+    for (const auto& worktree : events.worktrees)
+        attempt(shown_path(repository, worktree), [&] {
+            add_files(changes_in(repository, worktree), shown_path(repository, worktree));
+            review_worktree(repository, inputs, worktree, review);
+        });
     for (const auto* part : run.parts()) {
         append(review.audit.risks, part->events().risks);
         attempt("the commits",
@@ -199,6 +211,8 @@ std::vector<Change> changes_to_show(const Repository& repository, const RunInput
         if (!edit.before->same_as(*edit.after))
             changes.push_back(edit);
     }
+    for (const auto& worktree : run.events_of_all().worktrees)
+        append(changes, moved_below(shown_path(repository, worktree), changes_in(repository, worktree)));
     // No file of the work tree can have such a path, so none can pose as one of these.
     for (const auto& file : run.events_of_all().histories.empty()
                                 ? std::vector<CommittedFile>{}

@@ -1,5 +1,6 @@
 #include "git_sandbox/run/finish.hpp"
 
+#include "agent_worktrees.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
@@ -66,6 +67,10 @@ void remove_leftovers(const Run& run, const RunEvents& events)
     Strings names{"in", "new", "tree", "stop", "allowed", "ports"};
     if (std::ranges::all_of(events.histories, [](const AgentHistory& history) { return history.problem.empty(); }))
         names.emplace_back("git");
+    if (std::ranges::count(events.risks, "worktree/unread", &Finding::kind) +
+            std::ranges::count(events.risks, "not-reviewed", &Finding::kind) ==
+        0)
+        append(names, Strings{"worktrees", "beside"});
     for (const auto& name : names) {
         try {
             remove_tree(run.folder() / name);
@@ -122,12 +127,15 @@ Review finish_run(const Repository& repository, Journal& journal, const RunInput
         ::chmod(options.tree.c_str(), setup.root_permissions);
         remove_mount_points(options.tree, setup.mount_points, run.record.is_isolated);
         auto listing = reclaim_tree(repository, run, options, events);
+        if (park_worktrees(repository, run, events))
+            listing = list_files(repository, options);
         if (set_aside_plants(repository, run, options.tree, listing, events))
             listing = list_files(repository, options);
         listing = classify_or_show_all(repository, options, std::move(listing), events);
 
         user.working_on("importing the agent's commits");
         import_histories(repository, run, setup, events);
+        record_worktrees(repository, inputs.settings, run, events);
         note_mask_edits(run, setup, events);
         run.save(events);
         take_snapshot(repository, journal, inputs, run, "after", std::move(listing), user);
@@ -140,8 +148,9 @@ Review finish_run(const Repository& repository, Journal& journal, const RunInput
         tell_users_work_apart(repository, journal, run);
     auto review = make_review(repository, inputs, run, user);
     run.record.changed_files = review.files.size();
-    run.record.is_empty =
-        review.files.empty() && events.histories.empty() && events.risks.empty() && run.changes().empty();
+    run.record.has_worktrees = !events.worktrees.empty();
+    run.record.is_empty = !run.record.has_worktrees && review.files.empty() && events.histories.empty() &&
+                          events.risks.empty() && run.changes().empty();
     if (run.record.is_empty)
         drop_snapshot_commits(repository, run);
     return review;

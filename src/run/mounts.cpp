@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/run/commit_hooks.hpp"
@@ -56,6 +57,7 @@ public:
             append(plan_.mounts, volumes_.for_installs(slot++, place, options_.owners));
         }
         append(plan_.mounts, extra_mounts(backend_.engine, backend_.settings, repository_.root()));
+        mount_folder_above();
         return std::move(plan_);
     }
 
@@ -158,6 +160,22 @@ private:
             if (!mounted_.contains(folder) && !options_.read_only)
                 plan_.mounts.push_back({is_in_guarded_folder(folder) ? Mount::Kind::read_only : Mount::Kind::read_write,
                                         options_.tree / folder, repository_.root() / folder});
+    }
+
+    /// An empty one of our own, where it would hide nothing of the image's.
+    void mount_folder_above()
+    {
+        static const Pattern of_the_system(
+            R"(^/(?:(?:tmp|home|root|var|var/tmp)?$|(?:bin|boot|dev|etc|lib\w*|opt|proc|run|sbin|sys|usr|var/lib|var/cache|home/agent)(?:/|$)))");
+        const auto above = repository_.root().parent_path();
+        const bool is_in_use = std::ranges::any_of(plan_.mounts, [&](const Mount& mount) {
+            return relative_within(mount.target, above) && !relative_within(mount.target, repository_.root());
+        });
+        if (is_in_use || of_the_system.found_in(above.string()) || !backend_.engine.sees_our_files ||
+            options_.read_only)
+            return;
+        fs::create_directories(beside_folder(options_.folder) / repository_.root().filename());
+        plan_.mounts.insert(plan_.mounts.begin(), {Mount::Kind::read_write, beside_folder(options_.folder), above});
     }
 
     void mount_dependencies()

@@ -1,6 +1,7 @@
 #include "git_sandbox/run/run_agent.hpp"
 
 #include "agent_launch.hpp"
+#include "agent_worktrees.hpp"
 #include "git_sandbox/base/disk.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
@@ -162,11 +163,15 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
                             ? isolate(repository, inputs, backend, run, masks, user)
                             : TreeMounts::plan(repository, backend, before, masks,
                                                {tree, run.folder(), settings.run.read_only, {}, &inputs.scanner()});
-    screened.outdated_installs =
-        outdated_installs(repository, prepared.is_isolated ? run.before() : before, mounts.install_folders);
-    const auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
-                                     std::to_string(run.record.id), user);
+    const auto& start = prepared.is_isolated ? run.before() : before;
+    screened.outdated_installs = outdated_installs(repository, start, mounts.install_folders);
+    auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
+                               std::to_string(run.record.id), user);
+    const auto worktrees = settings.run.read_only ? std::vector<AgentWorktree>{}
+                                                  : worktrees_to_restore(repository, journal, run, start, user);
+    hand_in_worktrees(repository, worktrees, launch);
     auto setup = setup_of(repository, run, backend, launch, mounts, masks);
+    setup.worktrees = worktrees;
     setup.arguments = request.arguments;
     run.save(setup);
     mounts.make_mount_points(tree);

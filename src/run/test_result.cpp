@@ -1,7 +1,9 @@
 #include "git_sandbox/run/test_result.hpp"
 
+#include "agent_worktrees.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "git_sandbox/review/worktrees.hpp"
 #include "result_copy.hpp"
 
 namespace git_sandbox {
@@ -28,9 +30,20 @@ Review test_result(const Repository& repository, const RunInputs& inputs, const 
                    User& user)
 {
     auto review = review_of(repository, inputs, run, user);
-    user.tell("test", command);
+    // Where all of the changes are in one of the agent's worktrees, that is the result.
+    auto worktrees = run.events_of_all().worktrees;
+    std::erase_if(worktrees, [&](const AgentWorktree& worktree) {
+        return review.files.empty() || std::ranges::any_of(review.files, [&](const FileSummary& file) {
+                   return !file.is_ignored && file.worktree != shown_path(repository, worktree);
+               });
+    });
+    user.tell("test", command + (worktrees.size() == 1 ? ", in " + shown_path(repository, worktrees.front()) : ""));
     ResultCopy copy(repository, inputs, run, run.result(), user);
     copy.launch.spec.command = {"sh", "-c", command};
+    if (worktrees.size() == 1) {
+        hand_in_worktrees(repository, worktrees, copy.launch);
+        copy.launch.spec.command = {"sh", "-c", R"(cd "$0" && exec sh -c "$1")", worktrees.front().path, command};
+    }
     review.test_command = command;
     review.test_status = copy.run(user, [&](int output) { store_output(output, run.test_output_file(), user); });
     user.working_on("");

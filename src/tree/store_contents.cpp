@@ -4,7 +4,6 @@
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/base/units.hpp"
 
-#include <climits>
 #include <future>
 
 namespace git_sandbox {
@@ -154,7 +153,7 @@ public:
         }
         forget_content(entry);
         if (entry.kind == Entry::Kind::symlink) {
-            if (const auto target = link_target(entry.path))
+            if (const auto target = read_link_beneath(root_.get(), entry.path))
                 store_bytes(job, *target);
         } else if (const auto file = open_regular_beneath(root_.get(), entry.path)) {
             if (entry.identity.size <= large_file_size)
@@ -167,15 +166,6 @@ public:
     }
 
 private:
-    std::optional<std::string> link_target(const std::string& path) const
-    {
-        const auto folder = open_beneath(root_.get(), std::string(parent_folder(path)), O_RDONLY | O_DIRECTORY);
-        std::string target(PATH_MAX, '\0');
-        const auto length =
-            ::readlinkat(folder.get(), std::string(file_name(path)).c_str(), target.data(), target.size());
-        return length < 0 ? std::nullopt : std::optional(target.substr(0, static_cast<std::size_t>(length)));
-    }
-
     void store_bytes(const Job& job, std::string_view content) const
     {
         auto& entry = *job.entry;

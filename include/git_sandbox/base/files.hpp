@@ -34,6 +34,8 @@ Fd open_file(const fs::path& path, int flags, mode_t mode = 0600);
 Fd open_beneath(int folder, const std::string& path, int flags);
 /// The same for reading, where only a regular file will do: a FIFO would block.
 Fd open_regular_beneath(int folder, const std::string& path);
+/// The target of a symlink that is reached in the same way.
+std::optional<std::string> read_link_beneath(int folder, const std::string& path);
 struct stat status_of(int fd);
 /// The names in a folder, without "." and "..".
 Strings list_folder(int folder);

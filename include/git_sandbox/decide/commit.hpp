@@ -41,6 +41,8 @@ struct PlannedCommit {
     ObjectId author_of;
     /// The agent's last commit, where they have been replayed.
     ObjectId rebased_from;
+    /// Further commits, of what is uncommitted in the agent's worktrees. They get the same message.
+    std::vector<Landing> in_worktrees;
 };
 
 PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, const CommitOptions& options);
@@ -51,6 +53,8 @@ struct Committed : Decided {
     std::string branch;
     /// Of the new commit, as the hooks left it.
     std::string message;
+    /// By branch.
+    std::map<std::string, ObjectId> in_worktrees;
 };
 
 Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedCommit plan,

@@ -30,6 +30,29 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory::Commit, id, subjec
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory, prefix, head_ref, head, refs, stashes, commits, problem,
                                                 concludes)
 
+/// A linked worktree that the agent made. It exists only in the sandbox: between runs it is a tree and some files.
+struct AgentWorktree {
+    /// Its name in the git directory, and its absolute path in the container.
+    std::string name;
+    std::string path;
+    std::string head_ref;
+    std::string head;
+    /// The commit that it is a change to.
+    std::string base;
+    /// Its files as `git add -A` would have them. Empty for one that has been removed.
+    std::string tree;
+    /// Within `.git/sandbox`: its other files, less dependency folders.
+    std::string rest;
+
+    /// Its own, or else the one that its commits get.
+    std::string branch() const { return head_ref.empty() ? "refs/heads/worktree-" + name : head_ref; }
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentWorktree, name, path, head_ref, head, base, tree, rest)
+
+/// As the agent's git directory lists them, by name. Only the names, paths and heads are filled in.
+std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir);
+
 struct ImportOptions {
     /// The agent's git directory. It is hostile data: git never runs in it, and no symlink in it is followed.
     fs::path private_git_dir;

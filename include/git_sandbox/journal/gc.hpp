@@ -13,8 +13,8 @@ struct Pruned {
 FileLock hold_store(const Repository& repository);
 
 /// Removes decided runs past gc.keep_runs or gc.keep_days, each with its decisions, and then the private contents that
-/// no view needs. A run that is undecided, or that holds set-aside files or withheld commits, always stays.
-/// The caller must not hold the store.
+/// no view needs. A run that is undecided, or that holds set-aside files, withheld commits or an uncommitted worktree,
+/// always stays. The caller must not hold the store.
 Pruned prune_runs(const Repository& repository, Journal& journal, const Settings::Gc& limits, bool dry_run);
 
 } // namespace git_sandbox

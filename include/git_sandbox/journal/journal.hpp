@@ -49,6 +49,9 @@ public:
     std::optional<Run> find(unsigned id);
     /// The newest in this worktree that passes the test.
     std::optional<Run> latest(const std::function<bool(const Operation&)>& wanted);
+    /// The agent's worktrees as the runs in a work tree have left them, each with the last run that changed it.
+    /// With `from`, as that run left them.
+    std::vector<std::pair<AgentWorktree, RunRecord>> agent_worktrees(const std::string& worktree, unsigned from = 0);
     /// Those that have not ended, whether or not their process still runs.
     std::vector<Run> live();
     std::optional<Run> live_in_tree();

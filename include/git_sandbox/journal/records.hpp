@@ -30,10 +30,12 @@ struct RunSetup {
     std::string start_folder;
     /// The agent's own, or the command.
     Strings arguments;
+    /// Those of earlier runs that the container starts with.
+    std::vector<AgentWorktree> worktrees;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
                                                 guarded, transfers, root_permissions, has_terminal, install_folders,
-                                                services, start_folder, arguments)
+                                                services, start_folder, arguments, worktrees)
 
 struct FileSummary {
     std::string path;
@@ -45,8 +47,11 @@ struct FileSummary {
     bool is_ignored = false;
     /// Of its new content, where that is known.
     std::string id;
+    /// Where it is in one of the agent's worktrees: that one's path, which its own starts with.
+    std::string worktree;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored, id)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored, id,
+                                                worktree)
 
 struct AddedSecret {
     std::string rule;
@@ -68,6 +73,8 @@ struct RunEvents {
     std::vector<Finding> risks;
     Strings set_aside;
     std::map<std::string, std::uint64_t> usage;
+    /// Those that the agent made, changed or removed.
+    std::vector<AgentWorktree> worktrees;
 
     /// Nobody is there to decide, though somebody was.
     bool was_hung_up() const { return std::ranges::find(notes, "stopped/hangup", &Finding::kind) != notes.end(); }
@@ -78,7 +85,8 @@ struct RunEvents {
                                                                                                  : nullptr;
     }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, histories, risks, set_aside, usage)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, histories, risks, set_aside, usage,
+                                                worktrees)
 
 /// The agent's histories as they are to reach the branches.
 struct Histories {

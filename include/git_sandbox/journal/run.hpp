@@ -41,7 +41,7 @@ public:
 
     RunEvents events() const { return load<RunEvents>(folder() / "events.json"); }
 
-    /// The notes, hosts and commits of all its parts, to be shown.
+    /// The notes, hosts, commits and worktrees of all its parts, to be shown.
     RunEvents events_of_all() const;
     /// As a decision has put them on the branches, where one has.
     std::optional<Histories> adopted() const;
@@ -114,6 +114,12 @@ private:
 inline fs::path private_git_dir(const fs::path& folder, std::size_t index)
 {
     return folder / "git" / std::to_string(index);
+}
+
+/// What the container has as the folder above the work tree, so that `git worktree add ../NAME` lasts.
+inline fs::path beside_folder(const fs::path& folder)
+{
+    return folder / "beside";
 }
 
 /// The mask that the agent has, and may edit; and the mask as it was made.

@@ -1,0 +1,60 @@
+#!/bin/sh
+# The agent's worktrees outlast the container. `restore` makes those of earlier runs, before the agent starts.
+# `save` is init's last act, and moves those that are on no mount into the git directory, where the host finds them.
+PATH=/usr/local/bin:/usr/bin:/bin
+inbox=/run/git-sandbox/in
+cd "$GIT_SANDBOX_TOP" || exit
+git_dir=$PWD/.git
+[ -d "$git_dir" ] || git_dir=/run/git-sandbox/repositories/0/git
+
+git() { command git -c core.hooksPath=/dev/null "$@"; }
+
+path_of() { sed 's|/\.git$||' "$1/gitdir"; }
+
+make_worktree() (
+    { read -r ref && read -r head && read -r tree; } < "$1/facts"
+    path=$(cat "$1/path")
+    git worktree add -q --detach --no-checkout -- "$path" "$head" && cd "$path" &&
+        { [ -z "$ref" ] || { git update-ref "$ref" "$head" && git symbolic-ref HEAD "$ref"; }; } &&
+        git read-tree -u --reset "$tree" && git reset -q &&
+        { [ ! -d "/run/git-sandbox/worktrees/${1##*/}" ] || cp -a "/run/git-sandbox/worktrees/${1##*/}/." .; }
+)
+
+restore() {
+    # The same run goes on in a new container.
+    for saved in "$git_dir"/saved-worktrees/*/; do
+        [ -d "$saved" ] || continue
+        path=$(path_of "$git_dir/worktrees/$(basename "$saved")")
+        mkdir -p "$path" && cp -a "$saved." "$path" && rm -rf "$saved"
+    done
+    for wanted in "$inbox"/worktrees/[0-9]*; do
+        marker=$git_dir/restored-${wanted##*/}
+        if [ ! -d "$wanted" ] || [ -e "$marker" ]; then continue; fi
+        if make_worktree "$wanted"; then
+            : > "$marker"
+        else
+            echo "warning: an earlier run's worktree could not be made again, and stays with that run" >&2
+            git worktree remove --force -- "$(cat "$wanted/path")" 2> /dev/null
+        fi
+    done
+}
+
+save() {
+    for worktree in "$git_dir"/worktrees/*; do
+        [ -d "$worktree" ] || continue
+        path=$(path_of "$worktree")
+        if [ ! -f "$path/.git" ]; then
+            rm -rf "$worktree"
+        elif ! grep -qxF -e "$(df --output=target "$path" | tail -n 1)" $inbox/worktrees/lasting; then
+            copy=$git_dir/saved-worktrees/${worktree##*/}
+            # The host takes a copy for whole once it has its `.git`.
+            mkdir -p "$copy" && tar -C "$path" -c --exclude=node_modules --anchored --exclude=./.git . | tar -C "$copy" -x &&
+                cp "$path/.git" "$copy"
+        fi
+    done
+}
+
+case ${1:-save} in
+restore) restore ;;
+*) save ;;
+esac

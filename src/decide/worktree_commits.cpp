@@ -1,0 +1,59 @@
+#include "worktree_commits.hpp"
+
+#include "git_sandbox/git/rewrite.hpp"
+#include "git_sandbox/tree/commit_tree.hpp"
+
+namespace git_sandbox {
+
+std::vector<Landing> plan_worktree_commits(Transaction& transaction, const Histories& histories, const GitState& now)
+{
+    const auto& git = transaction.repository.git();
+    std::map<std::string, AgentWorktree> latest;
+    for (const auto* run : transaction.all_runs())
+        for (const auto& worktree : run->events().worktrees)
+            latest[worktree.path] = worktree;
+    std::vector<Landing> landings;
+    for (const auto& [path, worktree] : latest) {
+        const auto head = ObjectId::from_hex(worktree.head);
+        const auto files = ObjectId::from_hex(worktree.tree);
+        if (!files || git.paths_between(head, files).empty())
+            continue;
+        const auto* history = histories.is_new ? histories.top() : nullptr;
+        const auto ref = worktree.branch();
+        const bool is_new = history != nullptr && history->refs.contains(ref);
+        const auto parent = is_new ? ObjectId::from_hex(history->refs.at(ref)) : now.ref(ref) ? now.ref(ref) : head;
+        const auto [tree, conflicts] = merge_trees(transaction.repository, head, parent, files);
+        if (!conflicts.empty())
+            throw Error(fmt::format("the agent's worktree {} conflicts with what {} has gained since, in {}", path,
+                                    short_name(ref), join_some(conflicts)),
+                        "have the agent resolve that in its next run");
+        if (!git.paths_between(parent, tree).empty())
+            landings.push_back({.ref = ref,
+                                .base = is_new ? fork_point(git, *history, parent) : parent,
+                                .tree = tree,
+                                .commits = is_new ? commits_leading_to(git, *history, parent) : Strings{},
+                                .parents = {parent}});
+    }
+    return landings;
+}
+
+void commit_in_worktrees(Transaction& transaction, const std::vector<Landing>& landings, GitState& now,
+                         Committed& committed)
+{
+    const auto& git = transaction.repository.git();
+    for (const auto& landing : landings) {
+        if (landing.parents.empty() || landing.is_result)
+            continue;
+        const auto commit =
+            write_user_commit(git, landing.tree, landing.parents, std::string(trim(landing.message)) + "\n");
+        const auto tip = now.ref(landing.ref);
+        const bool may_move = (!tip || tip == landing.parents.front()) && landing.ref != now.head_ref &&
+                              !has(branches_in_use(git, now), landing.ref);
+        const auto name =
+            (may_move ? "" : fmt::format("sandbox/{}/", transaction.run.record.id)) + short_name(landing.ref);
+        now.set_ref("refs/heads/" + name, commit);
+        committed.in_worktrees[name] = commit;
+    }
+}
+
+} // namespace git_sandbox
