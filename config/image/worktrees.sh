@@ -48,7 +48,7 @@ save() {
         elif ! grep -qxF -e "$(df --output=target "$path" | tail -n 1)" $inbox/worktrees/lasting; then
             copy=$git_dir/saved-worktrees/${worktree##*/}
             # The host takes a copy for whole once it has its `.git`.
-            mkdir -p "$copy" && tar -C "$path" -c --exclude=node_modules --anchored --exclude=./.git . | tar -C "$copy" -x &&
+            mkdir -p "$copy" && tar -C "$path" -c --anchored --exclude=./node_modules --exclude=./.git . | tar -C "$copy" -x &&
                 cp "$path/.git" "$copy"
         fi
     done

@@ -41,9 +41,10 @@ std::string prompt_in(std::string_view request_body)
     try {
         const auto request = request_body.size() <= largest_body ? parse_json(request_body) : Json();
         // A request for a title, or to try the login, offers no tools.
+        const bool offers_tools = !member(request, "tools").empty() || !member(request, "tool_choice").empty();
         for (const auto* key : {"messages", "input", "contents"})
             for (const auto& message : member(request, key))
-                if (text_of(message, "role") == "user" && !member(request, "tools").empty())
+                if (text_of(message, "role") == "user" && offers_tools)
                     prompt = typed_text(message);
     } catch (const Error&) {
         return {};

@@ -137,7 +137,12 @@ Json decide_keep(Invocation& call, const Run& run, Asked asked, OnConflict on_co
         };
     const auto decided = keep_run(transaction, call.inputs(), hooks, on_conflict);
     auto json = tell_decided(call, transaction, decided);
-    if (!decided.files.marked.empty())
+    auto kept = call.journal().find(run.record.id).value();
+    if (!decided.adoptions.empty())
+        LaterCommits(call.repository(), call.journal()).update_state(kept);
+    if (kept.record.state == RunState::committed)
+        call.terminal.say(fmt::format("All of it is committed. `git sandbox revert {}` undoes it.", run.record.id));
+    else if (!decided.files.marked.empty())
         call.terminal.warn("applied, with conflicts in " + join_some(json["conflicts"], 20),
                            "resolve them, then `git add` and `git commit`; or go back with `git sandbox undo`");
     else
@@ -199,8 +204,10 @@ Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind ki
     if (kind == Kind::revert)
         return tell_reverted(call, transaction, decided, 0);
     auto json = tell_decided(call, transaction, decided);
-    call.terminal.say(fmt::format("Undid the {} of run {}, which is now {}.", decision.agent, decision.run,
-                                  state_name(call.journal().find(decision.run).value().record)));
+    call.terminal.say(
+        fmt::format("Undid the {} of {}run {}, which is now {}.", decision.agent,
+                    decision.also.empty() ? "" : counted(decision.also.size(), "earlier run") + " and of ",
+                    decision.run, state_name(call.journal().find(decision.run).value().record)));
     return json;
 }
 

@@ -46,6 +46,7 @@ const std::map<std::string, std::string> sentences{
     {"only-in-commits", "is changed in the agent's commits on {0}, and not in the work tree"},
     {"only-in-commits/lines", "has lines that the diff does not show"},
     {"your-work", "was your own uncommitted work, and the agent's commits hold it"},
+    {"earlier-work", "was left uncommitted by an earlier run, and the agent's commits hold it"},
     {"your-work/between", "has edits of yours between the runs, in the same lines, which are shown as theirs"},
     {"stopped/hangup", "stopped: the terminal was closed"},
     {"stopped/signal", "stopped: git-sandbox was told to end"},
@@ -94,7 +95,8 @@ std::string topic_of(const Finding& finding)
     static const std::map<std::string, std::string> topics{
         {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
         {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
-        {"new-registry", "dependencies"}, {"mask-edited", "masked"},    {"your-work", "your work"}};
+        {"new-registry", "dependencies"}, {"mask-edited", "masked"},    {"your-work", "your work"},
+        {"earlier-work", "earlier run"}};
     return topics.contains(finding.family()) ? topics.at(finding.family()) : "look at";
 }
 

@@ -85,7 +85,7 @@ Json tell_decided(Invocation& call, const Transaction& transaction, const Decide
             fmt::format("What the agent resolved is staged, with {} left in conflict. `git {} --continue` goes on.",
                         counted(unfinished.conflicts.size(), "file"), unfinished.command()));
     if (!decided.refs_taken_back.empty())
-        terminal.say(fmt::format("Moved back: {}. No commit is lost; refs/sandbox/{} keeps them.",
+        terminal.say(fmt::format("Put back: {}. No commit is lost; refs/sandbox/{} keeps them.",
                                  join_some(decided.refs_taken_back, 10), id));
 
     const auto kind = transaction.operation.kind;

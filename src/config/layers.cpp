@@ -84,7 +84,8 @@ Json Layers::checked(const std::string& key, Json value, const std::string& orig
         (table == "tools" && !is_plain_name(rest)) || (table == "services" && !is_plain_name(cut(rest, ".").first)))
         throw Error(fmt::format("{}: `{}` is not a plain name", origin, key), "use small letters, digits, `-` and `_`");
     if (const auto expected = normalise_value(key, *usual, value); !expected.empty())
-        throw Error(fmt::format("{}: {} must be {}, not {}", origin, key, expected, trim(format_json(value))));
+        throw Error(fmt::format("{}: {} must be {}, not {}", origin, key, expected,
+                                value.dump(-1, ' ', true, Json::error_handler_t::replace)));
     return value;
 }
 

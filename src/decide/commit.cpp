@@ -165,6 +165,7 @@ std::string suggested_message(const std::vector<Change>& changes, const AgentHis
     Strings names;
     for (const auto& change : changes)
         names.push_back(printable(file_name(change.path())).substr(0, 60));
+    sort_unique(names);
     auto message = fmt::format("Change {}\n", names.empty() ? "submodules" : printable(join_some(names, 2)));
     for (std::size_t i = history != nullptr ? history->commits.size() : 0; i-- > 0;)
         message += fmt::format("{}* {}\n", i + 1 == history->commits.size() ? "\n" : "",

@@ -1,5 +1,6 @@
 #include "git_sandbox/decide/keep.hpp"
 
+#include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
 #include "git_sandbox/tree/combine.hpp"
 #include "land.hpp"
@@ -91,8 +92,12 @@ const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, con
     if (!edits.empty()) {
         transaction.operation.has_result = true;
         result.save(transaction.folder() / "result.snapshot");
-        if (const auto review = read_file(run.review_file()))
-            write_file(transaction.folder() / "review.json", *review);
+        // It stays the review that the user saw, with its test.
+        auto review = review_of(transaction.repository, inputs, run, transaction.user);
+        for (auto& file : review.files)
+            if (const auto* edit = find_by_path(edits, file.path); edit != nullptr && edit->after)
+                file.id = edit->after->id.hex();
+        save_json(transaction.folder() / "review.json", review);
     }
     return now;
 }
@@ -154,6 +159,8 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRu
                         states, decided);
     advance_indexes(transaction.repository, now, states);
     stage_resolved(transaction.repository, transaction.run, states.front());
+    if (!decided.files.marked.empty())
+        decided.signed_commits = 0;
     stage_conflicts(decided.files.marked, states.front());
     decided.unfinished = states.front().unfinished;
     transaction.commit(decided.files, std::move(states));

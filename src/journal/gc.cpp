@@ -65,7 +65,7 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
     }
     for (const auto& lock : locks)
         for (const auto& [worktree, record] : journal.agent_worktrees(lock.first))
-            if (record.state != RunState::committed)
+            if (!record.has_commit())
                 doomed.erase(record.id);
     // A decision goes with its run, so that has to stay for the others that it decided.
     for (const auto& [number, operation] : journal.operations())

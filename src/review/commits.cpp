@@ -114,8 +114,11 @@ private:
             const bool was_merged = history_.concludes && is_current &&
                                     (staged != nullptr ? staged->id == blob.id && staged->mode == blob.mode
                                                        : is_as(blob, run_.before().find(path)));
-            if (blob.mode == gitlink_mode || blob.previous_mode == gitlink_mode || is_users || was_merged ||
-                (is_listed && is_as(blob, found->after ? &*found->after : nullptr)) ||
+            // Hooks have edited the result since, and the commit with it.
+            const bool was_shown = is_current && std::ranges::any_of(run_.record.decisions, &Operation::has_result) &&
+                                   is_as(blob, run_.view("after").find(path));
+            if (blob.mode == gitlink_mode || was_shown || blob.previous_mode == gitlink_mode || is_users ||
+                was_merged || (is_listed && is_as(blob, found->after ? &*found->after : nullptr)) ||
                 !seen_.emplace(blob.commit, blob.path).second)
                 continue;
             const bool is_earlier_version = (is_current || has_worktree) && is_listed;
@@ -123,7 +126,9 @@ private:
                 continue;
             if (blob.id)
                 to_audit_[blob.commit].push_back(blob);
-            if (is_earlier_version)
+            if (is_as(blob, run_.before().find(path)) && !is_as(blob, run_.users_own().find(path)) && !is_listed)
+                review_.audit.risks.push_back({"earlier-work", path, {}, false});
+            else if (is_earlier_version)
                 review_.audit.risks.push_back({"only-in-commits/lines", path, {}, false, blob.commit.hex()});
             else if (blob.id || !unseen.contains(blob.path))
                 unseen[blob.path] = blob;

@@ -18,7 +18,7 @@ std::optional<AgentWorktree> brought_up_to_date(const Repository& repository, Ag
     const auto& git = repository.git();
     const auto head = ObjectId::from_hex(worktree.head);
     const auto tip = now.ref(worktree.branch());
-    const bool is_committed = source.state == RunState::committed && source.adopts;
+    const bool is_committed = source.has_commit();
     const bool is_clean = is_committed || git.paths_between(head, ObjectId::from_hex(worktree.tree)).empty();
     const bool is_taken = worktree.branch() == now.head_ref;
     if (!head ||
@@ -72,7 +72,7 @@ bool is_same_rest(const Repository& repository, const std::vector<Entry>& rest, 
     });
 }
 
-/// Nothing where it is as the run found it.
+/// Nothing where it is as the run found it, or holds nothing.
 std::optional<AgentWorktree> recorded(const Repository& repository, const Settings& settings, const Run& run,
                                       const RunEvents& events, AgentWorktree worktree)
 {
@@ -89,14 +89,19 @@ std::optional<AgentWorktree> recorded(const Repository& repository, const Settin
     std::erase_if(rest, [](const Entry& entry) { return entry.kind == Entry::Kind::closed_folder; });
     const auto tree = write_changes(repository, mover.root_of(parked) / parked.path, head, changes);
     worktree.tree = tree.hex();
-    if (const auto start = std::ranges::find(setup.worktrees, worktree.path, &AgentWorktree::path);
-        start != setup.worktrees.end() &&
+    const auto base = events.top_history() != nullptr ? fork_point(git, *events.top_history(), head) : head;
+    const auto start = std::ranges::find(setup.worktrees, worktree.path, &AgentWorktree::path);
+    // Such as a look at an old commit.
+    if (start == setup.worktrees.end() && worktree.head_ref.empty() && base == head &&
+        git.paths_between(head, tree).empty() && rest.empty())
+        return std::nullopt;
+    // A run that includes another answers for that one's worktrees too.
+    if (start != setup.worktrees.end() && !run.record.includes &&
         std::tie(start->head_ref, start->head, start->tree) ==
             std::tie(worktree.head_ref, worktree.head, worktree.tree) &&
         is_same_rest(repository, rest, start->rest))
         return std::nullopt;
 
-    const auto base = events.top_history() != nullptr ? fork_point(git, *events.top_history(), head) : head;
     worktree.base = base ? base.hex() : "";
     git.update_refs({{run.ref("worktrees/" + worktree.name), tree}});
     const auto kept = run.record.folder() + "/worktree-files/" + worktree.name;

@@ -20,10 +20,12 @@ def unpack(repo, story):
 def test_a_run_is_shown_as_the_release_showed_it(plain, story):
     unpack(plain, story)
     refs = plain.host("git for-each-ref --format='%(refname)'")
-    assert plain.json("list") == json.loads(plain.read("../list.json"))
+    listed = json.loads(plain.read("../list.json"))
+    assert [{key: run[key] for key in listed[0]} for run in plain.json("list")] == listed
     old, new = json.loads(plain.read("../show.json")), plain.json("show", "1")
+    new["files"] = [{key: value for key, value in file.items() if key != "worktree"} for file in new["files"]]
     assert {key: new[key] for key in old} == old and plain.host("git for-each-ref --format='%(refname)'") == refs
-    assert plain.json("snapshot")["id"] == max(run["id"] for run in json.loads(plain.read("../list.json"))) + 1
+    assert plain.json("snapshot")["id"] == max(run["id"] for run in listed) + 1
 
 
 @pytest.mark.parametrize("commits", [False, True])

@@ -63,3 +63,13 @@ def test_claude_goes_on_in_its_worktree_by_the_command_that_it_ends_with(repo):
         model.requests.clear()
         repo.execute([*shlex.split(told.rpartition("in the sandbox: ")[2]), "-p", "more"], env=key_for("claude", model))
     assert b"walrus" in model.requests[-1].body and repo.run("cat .claude/worktrees/feat/b").stdout == "two\n"
+
+
+def test_a_commit_of_something_else_leaves_what_is_uncommitted_in_a_worktree(repo):
+    repo.run("git worktree add -q ../fix; echo x > ../fix/x; git worktree add -q --detach ../look; touch a")
+    repo.sandbox("commit", "--branch", "other", "-m", "a")
+    assert len(repo.json("show")["worktrees"]) == 1
+    repo.run("echo y > ../fix/y", "--isolate")
+    repo.run("touch b", "--from", 2)
+    repo.sandbox("commit", "-m", "all")
+    assert repo.host("git show fix:x fix:y") == "x\ny\n"

@@ -94,6 +94,7 @@ TEST_CASE("an earlier run's work stays in the agent's commits, and the user's is
     CHECK(repo.sh("git ls-tree --name-only HEAD^ | xargs; git show --format= --name-only; git status -s") ==
           ".gitignore README main module src\nmain\n?? note\n");
     CHECK(state_with_git(repo, 1) == RunState::committed);
+    CHECK(repo.findings(2) == Strings{"your-work note", "earlier-work module"});
 }
 
 TEST_CASE("the revert of a range takes back its commits and keeps the user's edits")

@@ -125,6 +125,9 @@ struct RunRecord : Operation {
     /// Those in effect that a revert has to take back, oldest first.
     std::vector<Operation> decisions;
 
+    /// A `commit` is in effect, other than one with `--branch`.
+    bool has_commit() const { return std::ranges::find(decisions, Kind::commit, &Operation::kind) != decisions.end(); }
+
     /// Its files are in the work tree, and no decision has committed them.
     bool is_uncommitted() const
     {

@@ -5,6 +5,7 @@
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/secrets/mask.hpp"
 
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 
 #include <numeric>
@@ -17,7 +18,9 @@ namespace {
 std::string task_of(const Run& run, const Scanner& scanner)
 {
     if (run.record.is_decision())
-        return fmt::format("of run {}", run.record.run);
+        return run.record.also.empty()
+                   ? fmt::format("of run {}", run.record.run)
+                   : fmt::format("of runs {}, {}", fmt::join(run.record.also, ", "), run.record.run);
     auto text = run.conversation().prompt;
     if (text.empty())
         text = join(run.setup().arguments, " ").substr(0, 1000);
@@ -75,7 +78,9 @@ int list(Invocation& call)
         json.back()["task"] = task;
         const bool has_count = record.state != RunState::live && record.state != RunState::open;
         rows.push_back({std::to_string(record.id), record.agent,
-                        state_name(record) + (record.is_isolated && !record.is_in_tree ? ", isolated" : ""),
+                        record.is_decision() && record.ended != 0
+                            ? (record.is_rejected ? "undone" : "done")
+                            : state_name(record) + (record.is_isolated && !record.is_in_tree ? ", isolated" : ""),
                         has_count ? std::to_string(record.changed_files) : "", cut_to(record.branch, 24),
                         record.kind == Operation::Kind::run
                             ? format_duration((record.ended == 0 ? unix_time() : record.ended) - record.started)
