@@ -11,7 +11,7 @@ Json audit_json(const AuditReport& report);
 /// gitleaks' report, with every secret redacted.
 Json findings_json(const std::vector<Secret>& findings);
 
-Json findings_sarif(const std::vector<Secret>& findings);
+Json findings_sarif(const std::vector<Secret>& findings, const Strings& skipped);
 Json audit_sarif(const AuditReport& report);
 std::string audit_markdown(const AuditReport& report);
 

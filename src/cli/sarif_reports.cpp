@@ -28,15 +28,21 @@ public:
                             {"locations", Json::array({{{"physicalLocation", place}}})}});
     }
 
-    Json json() const
+    Json json(const Strings& not_checked) const
     {
+        auto notices = Json::array();
+        for (const auto& gap : not_checked)
+            notices.push_back({{"level", "warning"}, {"message", {{"text", "Not checked: " + gap}}}});
+        const Json invocation{{"executionSuccessful", true}, {"toolExecutionNotifications", notices}};
         auto rules = Json::array();
         for (const auto& rule : rules_)
             rules.push_back({{"id", rule}});
         const Json driver{{"name", "git-sandbox"}, {"version", GIT_SANDBOX_VERSION}, {"rules", rules}};
         return {{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
                 {"version", "2.1.0"},
-                {"runs", Json::array({{{"tool", {{"driver", driver}}}, {"results", results_}}})}};
+                {"runs", Json::array({{{"tool", {{"driver", driver}}},
+                                       {"invocations", Json::array({invocation})},
+                                       {"results", results_}}})}};
     }
 
 private:
@@ -46,12 +52,12 @@ private:
 
 } // namespace
 
-Json findings_sarif(const std::vector<Secret>& findings)
+Json findings_sarif(const std::vector<Secret>& findings, const Strings& skipped)
 {
     SarifLog log;
     for (const auto& finding : findings)
         log.add(finding.rule, !finding.is_guess, "Secret: " + finding.description, finding.path, finding.line);
-    return log.json();
+    return log.json(skipped);
 }
 
 Json audit_sarif(const AuditReport& report)
@@ -62,7 +68,7 @@ Json audit_sarif(const AuditReport& report)
             log.add(flag.code, flag.is_serious, describe_change(change) + ": " + flag.text, change.manifest);
     for (const auto& risk : report.risks)
         log.add(risk.family(), risk.is_serious, risk.path + " " + describe(risk), risk.path);
-    return log.json();
+    return log.json(report.not_checked);
 }
 
 } // namespace git_sandbox

@@ -112,7 +112,7 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
     if (const auto* choice = choice_for(key); choice != nullptr && choice->is_ranked)
         return std::ranges::find(choice->words, value.get<std::string>()) >
                std::ranges::find(choice->words, current.get<std::string>());
-    if (has(Strings{"run.isolate", "run.read_only"}, key))
+    if (has(Strings{"run.isolate", "run.read_only", "secrets.history"}, key))
         return value == true;
     if (key == "run.devcontainer")
         return value.get<std::string>().empty();

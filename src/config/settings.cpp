@@ -119,7 +119,7 @@ Settings Settings::from(const Layers& layers)
                         .find_free_port = at("network.find_free_port"),
                         .relay_login = at("network.relay_login")};
     settings.secrets = {choose<SecretsMode>(at("secrets.mode"), {"mask", "block", "warn"}),
-                        size_of(at("secrets.max_file_size"))};
+                        size_of(at("secrets.max_file_size")), at("secrets.history")};
     settings.snapshot = {.ignored_limit = size_of(at("snapshot.ignored_limit")),
                          .dependency_folders = at("snapshot.dependency_folders"),
                          .build_folders = at("snapshot.build_folders"),

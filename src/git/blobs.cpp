@@ -17,12 +17,14 @@ std::vector<Blob> parse_raw_diff(std::string_view output)
             commit = ObjectId::from_hex(fields[i]);
             continue;
         }
-        const auto parts = split(fields[i].substr(1), " ");
+        // A colon for each parent, then the modes and the ids: the parents' first.
+        const auto parents = fields[i].find_first_not_of(':');
+        const auto parts = split(fields[i].substr(parents), " ");
         const auto mode = [&](std::size_t at) {
             return static_cast<std::uint32_t>(parse_number(parts.at(at), 8).value_or(0));
         };
-        blobs.push_back({std::string(fields.at(++i)), ObjectId::from_hex(parts.at(3)), commit,
-                         ObjectId::from_hex(parts.at(2)), mode(1), mode(0)});
+        blobs.push_back({std::string(fields.at(++i)), ObjectId::from_hex(parts.at((2 * parents) + 1)), commit,
+                         ObjectId::from_hex(parts.at(parents + 1)), mode(parents), mode(0)});
     }
     return blobs;
 }
@@ -44,7 +46,12 @@ std::vector<Blob> blobs_in_history(const Git& git, const Strings& revisions)
     Strings arguments{"rev-list", "--reverse", "--topo-order"};
     append(arguments, revisions);
     arguments.emplace_back("--");
-    return blobs_in_commits(git, {git.run(arguments)});
+    return blobs_new_in(git, git.run(arguments));
+}
+
+std::vector<Blob> blobs_new_in(const Git& git, std::string_view commit_lines)
+{
+    return parse_raw_diff(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "-z"}, commit_lines));
 }
 
 std::vector<Blob> blobs_in_commits(const Git& git, const Strings& commits)

@@ -30,6 +30,7 @@ ScanResult scan_blobs(const Repository& repository, const RunInputs& inputs, con
 {
     const auto scanner = inputs.scanner_for_reports();
     auto result = scanner->scan_blobs(repository.git(), blobs, Scanner::Purpose::report);
+    result.unsupported = scanner->team().unsupported();
     if (accept)
         accept_all(*scanner, result);
     return result;
@@ -47,6 +48,7 @@ ScanResult scan_listing(const Scanner& scanner, const fs::path& tree, View& list
 {
     const auto known = std::pair(listing.scan_key, clean_count(listing));
     auto result = scanner.scan_tree(tree, listing, Scanner::Purpose::report, paths);
+    result.unsupported = scanner.team().unsupported();
     if (!cache_file.empty() && (is_cache_stale || known != std::pair(listing.scan_key, clean_count(listing))))
         listing.save(cache_file);
     return result;
@@ -160,6 +162,7 @@ ScanResult scan_plain(const Settings& settings, const ScanRequest& request)
         const auto result = scan_plain_path(settings, request, typed);
         append(all.findings, result.findings);
         append(all.skipped, result.skipped);
+        append(all.unsupported, result.unsupported);
     }
     return all;
 }

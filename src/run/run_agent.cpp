@@ -12,6 +12,7 @@
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
+#include "history_notice.hpp"
 #include "remask.hpp"
 #include "start_from.hpp"
 #include "tools.hpp"
@@ -138,6 +139,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
                                    ? screen_result(repository, backend, *from, user)
                                    : screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
     const auto& masks = screened.screening.masks;
+    HistoryNotice history(repository, inputs, listing);
 
     auto run = journal.begin(Operation::Kind::run, request.name,
                              {listing, prepared.is_isolated, from != nullptr ? &from->record : nullptr});
@@ -183,6 +185,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
         take_snapshot(repository, journal, inputs, run, "before", std::move(listing), user);
     user.working_on(launch.services.empty() ? "starting the container" : "starting the services");
     session.wait_until_ready();
+    history.tell_before_run(user);
     user.run_starts(run.record.id);
     unstarted.has_started();
     session.release();
@@ -206,6 +209,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     if (setup.has_terminal && was_killed)
         user.take_terminal_back();
     journal.end(run);
+    history.tell_after_run(user);
     return {std::move(run), std::move(review)};
 }
 

@@ -111,6 +111,8 @@ Screening screen_secrets(const Repository& repository, const RunInputs& inputs, 
         inputs.scanner().scan_tree(repository.root(), listing, Scanner::Purpose::masking, {""}, uncommitted);
     if (!scan.findings.empty() && inputs.scanner().has_untrusted_files())
         user.tell_once("secrets", "gitleaks' files speak only for what is committed, until `git sandbox trust`");
+    if (const auto unsupported = inputs.scanner().team().unsupported(); !unsupported.empty())
+        user.tell_once("secrets", "not supported in .gitleaks.toml: " + join_some(unsupported, 8));
     if (!scan.skipped.empty() && mode == SecretsMode::block)
         throw Error("not scanned for secrets: " + join_some(scan.skipped),
                     "raise secrets.max_file_size, move the file out of the tree, or use `--secrets mask`");

@@ -4,6 +4,7 @@
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "matches.hpp"
 #include "plausibility.hpp"
 #include "windows.hpp"
 
@@ -15,15 +16,6 @@ constexpr std::size_t block_size = std::size_t{1} << 20U;
 /// Blocks overlap by more than the longest secret, an 8192-bit key in base64.
 constexpr std::size_t overlap = std::size_t{32} << 10U;
 constexpr std::size_t line_reach = 400;
-
-struct Match {
-    const Rule* rule;
-    /// In the scanned text.
-    std::string_view place;
-    std::string secret;
-    std::string whole;
-    bool is_guess;
-};
 
 /// By `find`, which is several times faster than std::count.
 unsigned count_line_breaks(std::string_view text)
@@ -48,19 +40,29 @@ std::string_view secret_group(const Rule& rule, const Pattern::Groups& groups)
     return taken != groups.end() ? *taken : groups[0];
 }
 
-/// Of two that overlap, a known kind wins over a guess. A guess that reaches further stays, to be masked whole.
-void drop_overlaps(std::vector<Match>& matches)
+std::string prefix_of(const Rule& rule, std::string_view secret)
 {
-    std::ranges::stable_sort(matches, {}, [](const Match& match) {
-        return std::tuple(match.place.data(), -std::ssize(match.place), match.is_guess, match.rule->trigger);
-    });
-    std::vector<Match> kept;
-    for (auto& match : matches) {
-        const bool is_inside = !kept.empty() && match.place.end() <= kept.back().place.end();
-        if (!is_inside || (kept.back().is_guess && !match.is_guess))
-            kept.push_back(std::move(match));
-    }
-    matches = std::move(kept);
+    std::string prefix;
+    for (const auto& keyword : rule.keywords)
+        if (rule.trigger == Rule::Trigger::token && secret.starts_with(keyword))
+            prefix = std::max(prefix, keyword);
+    return prefix;
+}
+
+/// A token that is longer than its rule expects is still one, unless its prefix says too little.
+Verdict at_most_for_length(const Rule& rule, const Pattern::Groups& groups, std::string_view before)
+{
+    const auto is_alphanumeric = [](unsigned char letter) { return std::isalnum(letter) != 0; };
+    if (rule.trigger != Rule::Trigger::token || groups[2].empty() || !is_alphanumeric(groups[2].front()))
+        return Verdict::secret;
+    const auto prefix = prefix_of(rule, groups[0]);
+    if (prefix.size() >= 5)
+        return Verdict::secret;
+    // A few letters start many a line or piece of base64.
+    const bool may_be_base64 = std::ranges::all_of(prefix, is_alphanumeric) &&
+                               (trim(before).empty() || before.ends_with('+') || before.ends_with('/'));
+    const bool may_be_a_name = groups[0].find_first_of("0123456789", prefix.size()) == std::string_view::npos;
+    return may_be_base64 || may_be_a_name ? Verdict::no : Verdict::guess;
 }
 
 } // namespace
@@ -70,13 +72,14 @@ public:
     FileScan(const Matcher& matcher, const std::string& path) : matcher_(matcher), path_(path)
     {
         const bool path_matters = matcher.any_path_.found_in(path);
-        for (const auto& rule : matcher.rules_.rules) {
-            if (!rule.keywords.empty() || (rule.path && !(path_matters && rule.path->found_in(path))))
+        for (const auto* rule : matcher.without_keywords_) {
+            if (rule->path && !(path_matters && rule->path->found_in(path)))
                 continue;
-            if (rule.regex)
-                always_.push_back(&rule);
+            is_credential_file_ |= rule->is_credential_file;
+            if (rule->regex)
+                always_.push_back(rule);
             else
-                whole_file_ = &rule;
+                whole_file_ = rule;
         }
     }
 
@@ -87,6 +90,7 @@ public:
             whole_digest_ = sha256_hex(whole_digest_ + std::string(text));
         std::vector<Match> matches;
         collect(text, matches, 0);
+        drop_unsupported(matches, text);
         drop_overlaps(matches);
         std::size_t counted = 0;
         const auto count_lines_until = [&](std::size_t end) {
@@ -113,38 +117,45 @@ public:
             findings_.push_back({.rule = whole_file_->id,
                                  .description = whole_file_->description,
                                  .path = path_,
+                                 .first_line = 0,
                                  .secret = whole_digest_,
                                  .is_whole_file = true});
         const auto& rules = matcher_.rules_;
         for (auto& finding : findings_)
             finding.may_be_for_tests =
-                (has(rules.test_rules, finding.rule) || has(rules.test_prefixes, finding.prefix)) &&
+                (finding.is_guess || has(rules.test_rules, finding.rule) || has(rules.test_prefixes, finding.prefix)) &&
                 rules.test_paths.found_in(path_);
         return std::move(findings_);
     }
 
 private:
+    /// `line` is that of the secret, which starts at `at`.
     Secret describe(Match& match, std::string_view text, std::size_t at, unsigned line) const
     {
-        const auto before = line_before(text, at);
-        const auto after = cut(text.substr(at + match.place.size(), line_reach), "\n").first;
-        std::string prefix;
-        for (const auto& keyword : match.rule->keywords)
-            if (match.rule->trigger == Rule::Trigger::token && match.secret.starts_with(keyword))
-                prefix = std::max(prefix, keyword);
+        const auto line_of = [&](const char* earlier) {
+            return line - count_line_breaks({earlier, match.place.data()});
+        };
+        const auto start = static_cast<std::size_t>(match.around.data() - text.data());
+        const auto after = cut(text.substr(start + match.around.size(), line_reach), "\n").first;
+        const auto first = line_of(match.around.data());
+        auto prefix = prefix_of(*match.rule, match.secret);
         return {.rule = match.rule->id,
+                .aliases = match.rule->aliases,
+                .other_rules = std::move(match.other_rules),
                 .description = match.rule->description,
                 .path = path_,
                 .offset = offset_ + at,
                 .length = match.place.size(),
-                .line = line,
+                .first_line = line_of(match.context),
+                .line = first,
                 .end_line = line + count_line_breaks(match.place),
-                .column = static_cast<unsigned>(before.size()) + 1,
+                .column = static_cast<unsigned>(line_before(text, first == line ? at : start).size()) + 1,
                 .secret = std::move(match.secret),
                 .match = std::move(match.whole),
-                .line_text = std::string(before).append(match.place.substr(0, line_reach)).append(after),
+                .line_text = std::string(line_before(text, start)).append(match.around).append(after),
                 .is_guess = match.is_guess,
-                .prefix = prefix};
+                .is_in_credential_file = is_credential_file_,
+                .prefix = std::move(prefix)};
     }
 
     void collect(std::string_view text, std::vector<Match>& matches, int depth) const
@@ -155,7 +166,7 @@ private:
                 windows.push_back({rule, 0, text.size()});
         for (const auto& window : windows) {
             if (window.rule != nullptr)
-                confirm(window, text, matches);
+                narrow(window, 0, nullptr, text, matches);
             else if (depth < 2)
                 unwrap(text.substr(window.from, window.to - window.from), matches, depth);
         }
@@ -167,16 +178,34 @@ private:
         const auto decoded = from_base64(encoded).value_or("");
         collect(decoded, inner, depth + 1);
         for (auto& match : inner) {
-            match.place = encoded;
+            match.place = match.around = encoded;
+            match.context = encoded.data();
             matches.push_back(std::move(match));
         }
     }
 
-    void confirm(const Window& window, std::string_view text, std::vector<Match>& matches) const
+    /// Follows the rule's `within` from one level on. `context` is the start of the outermost.
+    void narrow(const Window& window, std::size_t level, const char* context, std::string_view text,
+                std::vector<Match>& matches) const
     {
         const auto& rule = *window.rule;
         if (!rule.regex || (rule.path && !rule.keywords.empty() && !rule.path->found_in(path_)))
             return;
+        if (level == rule.within.size())
+            return confirm(window, context, text, matches);
+        for (auto from = window.from; from < window.to;) {
+            const auto part = rule.within[level].find(text, from, window.to);
+            if (part.empty())
+                return;
+            const auto start = static_cast<std::size_t>(part[0].data() - text.data());
+            from = start + part[0].size();
+            narrow({&rule, start, from}, level + 1, level == 0 ? part[0].data() : context, text, matches);
+        }
+    }
+
+    void confirm(const Window& window, const char* context, std::string_view text, std::vector<Match>& matches) const
+    {
+        const auto& rule = *window.rule;
         for (auto from = window.from; from < window.to && matches.size() < 2 * most_findings;) {
             const auto groups = rule.regex->find(text, from, window.to);
             if (groups.empty())
@@ -188,13 +217,20 @@ private:
             if (secret.empty() || (rule.trigger == Rule::Trigger::token && start > window.from &&
                                    std::isalnum(static_cast<unsigned char>(text[start - 1])) != 0))
                 continue;
-            const auto verdict = judge(
-                rule, {secret, line_before(text, at), groups[0].substr(at + secret.size() - start)}, matcher_.rules_);
+            const Candidate candidate{secret,
+                                      {line_before(text, start).data(), secret.data()},
+                                      groups[0].substr(at + secret.size() - start),
+                                      is_credential_file_};
+            const auto verdict =
+                std::min(judge(rule, candidate, matcher_.rules_), at_most_for_length(rule, groups, candidate.before));
             const bool is_noise =
                 verdict == Verdict::guess && (matcher_.rules_.no_guess_paths.found_in(path_) || is_binary(text));
-            if (verdict != Verdict::no && !is_noise)
-                matches.push_back(
-                    {&rule, secret, std::string(secret), std::string(groups[0]), verdict == Verdict::guess});
+            if (verdict == Verdict::no || is_noise)
+                continue;
+            const auto bare = trim(groups[0], "\n");
+            const std::string_view around(std::min(bare.begin(), secret.begin()), std::max(bare.end(), secret.end()));
+            matches.push_back({&rule, secret, around, context != nullptr ? context : around.data(), std::string(secret),
+                               std::string(around), verdict == Verdict::guess});
         }
     }
 
@@ -202,6 +238,7 @@ private:
     const std::string& path_;
     std::vector<const Rule*> always_;
     const Rule* whole_file_ = nullptr;
+    bool is_credential_file_ = false;
     std::string whole_digest_;
     std::uint64_t offset_ = 0;
     unsigned line_ = 1;
@@ -212,6 +249,9 @@ Matcher::Matcher(RuleSet rules)
     : rules_(std::move(rules)), any_path_("(?:" + join(rules_.path_expressions, ")|(?:") + ")"),
       index_(std::make_unique<KeywordIndex>(rules_.rules))
 {
+    for (const auto& rule : rules_.rules)
+        if (rule.keywords.empty())
+            without_keywords_.push_back(&rule);
 }
 
 Matcher::~Matcher() = default;

@@ -1,6 +1,7 @@
 #include "plausibility.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
 
 #include <fmt/format.h>
 
@@ -23,19 +24,38 @@ double entropy(std::string_view text)
     return bits;
 }
 
-bool is_placeholder(std::string_view value, const Strings& placeholders)
+bool holds_any(std::string_view value, const Strings& words)
 {
     const auto lower = lowercase(value.substr(0, 200));
-    return std::ranges::any_of(placeholders, [&](const auto& word) { return contains(lower, word); });
+    return std::ranges::any_of(words, [&](const auto& word) { return contains(lower, word); });
+}
+
+/// As "your-key-here" and "${API_KEY}" do: but for references, each piece is a plain word or a plain number.
+bool reads_as_words(std::string_view value)
+{
+    static const Pattern words(
+        R"(^(?:\$\{[\w.]+\}|\$\([^)]*\)|\$?\{\{[^}]*\}\}|%\w+%|\$[A-Z_][A-Z0-9_]*\b|[ _.:/@<>\[\]()=-]|[A-Z]?[a-z]{1,11}(?:[A-Z][a-z]{2,11})*(?:\b|_)|[A-Z]{1,11}(?:\b|_)|[0-9]+(?:\b|_)|%s)+$)");
+    return words.found_in(value);
+}
+
+bool is_placeholder(std::string_view value, bool is_in_credential_file, const RuleSet& rules)
+{
+    return holds_any(value, rules.placeholders) ||
+           (holds_any(value, rules.stop_words) && (!is_in_credential_file || reads_as_words(value)));
 }
 
 /// Random text changes between digits, capitals and small letters far more often than any name does.
 bool looks_random(std::string_view value)
 {
-    static const Pattern hex(R"(^(?:[a-f0-9]{20,}|[A-F0-9]{20,}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$)");
+    static const Pattern hex(
+        R"(^(?:[a-f0-9]{20,}|[A-F0-9]{20,}|0x[a-fA-F0-9]{64}|[a-f0-9]{8}(?:-[a-f0-9]{4}){3}-[a-f0-9]{12})$)");
     static const Pattern code(R"(^(?:0[xX]|[&*$!@%.~/-]{1,2}[a-z_]{3})|^[\w-]+(?:[./][a-z_][\w-]*){2,}$|\.[a-z]{1,4}$)"
                               R"(|^[A-Za-z][A-Za-z0-9]{0,8}_\w{0,12}$|_[a-z]{3,}_[a-z]{3,}|&[a-z]\w*=)");
     static const Pattern run(R"([A-Z]?[a-z]+|[A-Z]+|[0-9]+)");
+    // A vendor's tag before it, as in "ion_…", is a word, and says nothing of the rest.
+    static const Pattern tagged(R"(^(?:[A-Za-z][a-z]{1,11}[_-]){1,3}([a-z0-9]{24,})$)");
+    if (const auto parts = tagged.find(value); !parts.empty())
+        value = parts[1];
     if (hex.found_in(value))
         return entropy(value) >= 3;
     if (entropy(value) < 3.3 || code.found_in(value))
@@ -56,15 +76,42 @@ bool looks_random(std::string_view value)
 bool names_something_public(std::string_view before)
 {
     static const Pattern name(
-        R"((?i)(?:public|pub_?key|publishable|site_?key|key_?id|_id\b|author(?:s|ity)?\b|keyword|checksum|hash|digest|sha\d|md5|fingerprint|commit|cache|version|guid|uuid)[\w.-]*\W*$)");
+        R"((?i)(?:public|pub_?key|publishable|site_?key|key_?id|_id\b|author(?:s|ity)?\b|keyword|checksum|hash|digest|sha\d|md5|fingerprint|commit|cache|version|guid|uuid|csrf|xsrf|authenticity|(?-i:[a-z]Id\b))[\w.-]*\W*(?:value\W*)?$)");
     return name.found_in(before);
 }
 
-bool is_password(std::string_view value)
+bool is_password(const Candidate& candidate)
 {
+    static const Pattern reference(R"(^[$%<{\[*#(]|[<>{}]$)");
     static const Pattern stand_in(
-        R"((?i)^(?:[$%<{\[*#(].*|.*[<>{}]|(?:my|the|some|db|user|test|fake|dummy)?[_-]?(?:pass(?:wo?r?d)?|pwd?|secret|token|key)\d*|user(?:name)?|foo|bar|baz|test|x+|none|null|true|false)$)");
-    return !stand_in.found_in(value);
+        R"((?i)^(?:(?:my|the|some|db|user|test|fake|dummy)?[_-]?(?:pass(?:wo?r?d)?|pwd?|secret|token|key)\d*|user(?:name)?|foo|bar|baz|test|x+|\*+|none|null|true|false)$)");
+    const auto value = candidate.secret;
+    return !stand_in.found_in(value) &&
+           !(reference.found_in(value) &&
+             (!candidate.is_in_credential_file || reads_as_words(trim(value, "${}")) || reads_as_words(value)));
+}
+
+/// A vendor's name and its exact format say much, so where the name says "key" too, any value but words is a guess.
+Verdict judge_named(const Rule& rule, const Candidate& candidate)
+{
+    static const Pattern says_credential(R"((?i)(?:key|token|secret|id)[\w.-]*\W*(?:\w{1,6}\W*)?$)");
+    static const Pattern number(R"(^\d+$)");
+    const auto value = candidate.secret;
+    if (entropy(value) < (value.size() < 20 ? 2.5 : 3) || (!rule.is_guess && names_something_public(candidate.before)))
+        return Verdict::no;
+    if (!rule.is_guess && (value.size() > 44 || looks_random(value)))
+        return Verdict::secret;
+    return says_credential.found_in(candidate.before) && (!reads_as_words(value) || number.found_in(value))
+               ? Verdict::guess
+               : Verdict::no;
+}
+
+/// In capitals it is Windows' or a firmware's name for something, unless its own name says otherwise.
+bool is_guid(const Candidate& candidate)
+{
+    static const Pattern guid(R"(^[A-F0-9]{8}(?:-[A-F0-9]{4}){3}-[A-F0-9]{12}$)");
+    static const Pattern says_secret("(?i)api|secret|token|passw");
+    return guid.found_in(candidate.secret) && !says_secret.found_in(candidate.before);
 }
 
 bool is_credential_in_dotenv(const Candidate& candidate)
@@ -109,14 +156,34 @@ bool is_local_default(const std::string& test, const Candidate& candidate, const
     return url[1].size() < 16 && (url[2].empty() || url[2] == url[1] || has(well_known, lowercase(url[2])));
 }
 
+/// For a password that a person chose. A weak one is no reason to stop a run.
+Verdict judge_chosen(const Candidate& candidate)
+{
+    if (!is_password(candidate))
+        return Verdict::no;
+    return candidate.secret.size() >= 10 && looks_random(candidate.secret) ? Verdict::secret : Verdict::guess;
+}
+
 Verdict judge_url_password(const Candidate& candidate)
 {
     static const Pattern documentation_host(
         R"((?i)^@(?:[\w.-]+\.)?(?:example(?:\.\w+)?|test|invalid|host(?:name)?|domain\.\w+)(?::\w*)?$)");
-    if (!is_password(candidate.secret) || documentation_host.found_in(candidate.after))
-        return Verdict::no;
-    // A weak one is no reason to stop a run.
-    return candidate.secret.size() >= 10 && looks_random(candidate.secret) ? Verdict::secret : Verdict::guess;
+    const auto verdict = judge_chosen(candidate);
+    if (verdict == Verdict::no || !documentation_host.found_in(candidate.after))
+        return verdict;
+    return verdict == Verdict::secret || candidate.is_in_credential_file ? Verdict::guess : Verdict::no;
+}
+
+/// A Kubernetes Secret's `data` is base64, and its `stringData` is not. A certificate there is no secret for sure.
+Verdict judge_chosen_in_base64(Candidate candidate)
+{
+    static const Pattern text(R"(^[\s!-~]+$)");
+    const auto decoded = from_base64(candidate.secret).value_or("");
+    if (text.found_in(decoded))
+        candidate.secret = trim(decoded);
+    return contains(candidate.secret, "\n")
+               ? Verdict::guess
+               : std::max(judge_chosen(candidate), text.found_in(decoded) ? Verdict::guess : Verdict::no);
 }
 
 } // namespace
@@ -127,22 +194,28 @@ Verdict judge(const Rule& rule, const Candidate& candidate, const RuleSet& rules
     const auto secret = candidate.secret;
     if (rule.min_entropy > 0 && entropy(secret) <= rule.min_entropy)
         return Verdict::no;
-    if (!test.empty() && is_placeholder(test == "any" ? secret.substr(0, 24) : secret, rules.placeholders))
+    if (!test.empty() &&
+        is_placeholder(test == "any" ? secret.substr(0, 24) : secret, candidate.is_in_credential_file, rules))
         return Verdict::no;
     if (is_local_default(test, candidate, rules.well_known_passwords))
         return Verdict::no;
     if (test == "url-password")
         return judge_url_password(candidate);
+    if (test == "named")
+        return judge_named(rule, candidate);
+    if (test == "chosen")
+        return judge_chosen(candidate);
+    if (test == "chosen-in-base64")
+        return judge_chosen_in_base64(candidate);
     bool is_plausible = true;
     if (test == "token")
         is_plausible = entropy(secret.substr(secret.size() / 2)) >= (secret.size() < 32 ? 2 : 2.5);
-    else if (test == "named")
-        is_plausible = entropy(secret) >= 3 && !names_something_public(candidate.before) &&
-                       (secret.size() > 44 || looks_random(secret));
+    else if (test == "not-words")
+        is_plausible = !reads_as_words(secret);
     else if (test == "random")
-        is_plausible = looks_random(secret) && !names_something_public(candidate.before);
+        is_plausible = looks_random(secret) && !names_something_public(candidate.before) && !is_guid(candidate);
     else if (test == "password")
-        is_plausible = is_password(secret);
+        is_plausible = is_password(candidate);
     else if (test == "dotenv")
         is_plausible = is_credential_in_dotenv(candidate);
     if (!is_plausible)

@@ -6,10 +6,12 @@ namespace git_sandbox {
 
 struct Candidate {
     std::string_view secret;
-    /// The line up to the secret.
+    /// From the start of the match's first line to the secret.
     std::string_view before;
     /// The match after the secret.
     std::string_view after;
+    /// In a file that exists to hold credentials, where doubt means mask.
+    bool is_in_credential_file;
 };
 
 enum class Verdict : unsigned char { no, guess, secret };

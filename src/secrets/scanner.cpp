@@ -121,8 +121,10 @@ std::vector<Secret> Scanner::scan_addition(const Blob& blob, std::string_view co
         drop_known(findings, scan_bytes(blob.path, previous()));
     for (auto& finding : findings)
         finding.commit = blob.commit ? blob.commit.hex() : "";
-    std::erase_if(findings,
-                  [&](const Secret& finding) { return is_allowed(finding, purpose, Entry::Status::untracked); });
+    std::erase_if(findings, [&](const Secret& finding) {
+        return is_allowed(finding, purpose,
+                          purpose == Purpose::history ? Entry::Status::tracked : Entry::Status::untracked);
+    });
     return findings;
 }
 

@@ -8,7 +8,7 @@ namespace git_sandbox {
 
 std::string Secret::fingerprint() const
 {
-    return fmt::format("{}{}{}:{}:{}", commit, commit.empty() ? "" : ":", path, rule, line);
+    return fmt::format("{}{}{}:{}:{}", commit, commit.empty() ? "" : ":", path, rule, is_whole_file ? 0 : line);
 }
 
 std::string Secret::content_key() const

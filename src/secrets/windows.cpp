@@ -11,10 +11,9 @@ namespace {
 
 class CharacterSet {
 public:
-    constexpr explicit CharacterSet(std::string_view extra)
+    constexpr CharacterSet(std::initializer_list<std::string_view> groups)
     {
-        for (const std::string_view group :
-             {std::string_view("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"), extra})
+        for (const auto group : groups)
             for (const char letter : group)
                 members_.at(static_cast<unsigned char>(letter)) = true;
     }
@@ -34,11 +33,13 @@ private:
     std::array<bool, 256> members_{};
 };
 
-constexpr CharacterSet alphanumeric("");
-constexpr CharacterSet name_letters("_.-");
-constexpr CharacterSet value_letters("_.-+/=~!@#$%^&*");
-constexpr CharacterSet base64_letters("+/_-");
-constexpr CharacterSet authority_letters("_.-+=~!@#$%^&*:,;?()[]{}|");
+constexpr std::string_view letters_and_digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
+constexpr CharacterSet signs_and_spaces{"\"'`]\\ \t\r\n:=>,.?+|@&-"};
+constexpr CharacterSet alphanumeric{letters_and_digits};
+constexpr CharacterSet name_letters{letters_and_digits, "_.-"};
+constexpr CharacterSet value_letters{letters_and_digits, "_.-+/=~!@#$%^&*:"};
+constexpr CharacterSet base64_letters{letters_and_digits, "+/_-"};
+constexpr CharacterSet authority_letters{letters_and_digits, "_.-+=~!@#$%^&*:,;?()[]{}|"};
 
 /// "\nghp_…" in a JSON string starts a token, though a letter stands before it.
 bool starts_token(std::string_view text, std::size_t at)
@@ -47,19 +48,40 @@ bool starts_token(std::string_view text, std::size_t at)
            (at >= 3 && text[at - 3] == '%');
 }
 
-/// The end of the assigned value, or 0.
+/// A vendor's short name is inside many a word, as "okta" is in "hookTable".
+bool is_inside_word(const KeywordIndex::Hit& hit, std::string_view text)
+{
+    const auto is_lower = [&](std::size_t at) { return std::islower(static_cast<unsigned char>(text[at])) != 0; };
+    return hit.end - hit.start <= 6 && hit.rule->value_test == "named" && hit.start > 0 &&
+           std::isalpha(static_cast<unsigned char>(text[hit.start - 1])) != 0 &&
+           (!is_lower(hit.start - 1) || is_lower(hit.start));
+}
+
+/// No name in one case and without digits is taken for a value, and most text after a keyword is such a name.
+bool may_be_random(std::string_view value)
+{
+    const auto has_any = [&](char first, char last) {
+        return std::ranges::any_of(value, [&](char letter) { return letter >= first && letter <= last; });
+    };
+    return value.size() >= 10 && (has_any('0', '9') || (has_any('a', 'z') && has_any('A', 'Z')));
+}
+
+/// The end of what may be an assigned value, or 0. It lets through all that `assigning` in the rules' file matches.
 std::size_t end_of_assignment(std::string_view text, std::size_t after_keyword)
 {
-    const auto name_end = name_letters.skip(text, after_keyword, 30);
-    const auto sign = text.substr(name_end, 24).find_first_not_of("\"'] \t");
-    if (sign == std::string_view::npos || (text[name_end + sign] != '=' && text[name_end + sign] != ':'))
-        return 0;
-    const auto gap = text.substr(name_end + sign + 1, 24).find_first_not_of("=> \t\"'`");
-    if (gap == std::string_view::npos)
-        return 0;
-    const auto start = name_end + sign + 1 + gap;
-    const auto end = value_letters.skip(text, start);
-    return end - start >= 12 ? end : 0;
+    auto at = name_letters.skip(text, after_keyword, 30);
+    // A short word, such as a type or "value", can stand before it.
+    for (int word = 0; word < 2; ++word) {
+        const auto gap = text.substr(at, signs_and_spaces.skip(text, at, 48) - at);
+        // Neither key->member nor f(key, other).
+        if (gap.empty() || (gap == ">" && text[at - 1] == '-') || (gap.starts_with(',') && word == 0))
+            return 0;
+        at += gap.size();
+        if (may_be_random(text.substr(at, value_letters.skip(text, at, 40) - at)))
+            return value_letters.skip(text, at);
+        at = alphanumeric.skip(text, at, 6);
+    }
+    return 0;
 }
 
 std::optional<Window> window_for(const KeywordIndex::Hit& hit, std::string_view text)
@@ -68,20 +90,19 @@ std::optional<Window> window_for(const KeywordIndex::Hit& hit, std::string_view 
         auto from = hit.start;
         while (from > 0 && base64_letters.has(text[from - 1]))
             --from;
-        const auto to = base64_letters.skip(text, hit.end);
+        const auto to = CharacterSet{"="}.skip(text, base64_letters.skip(text, hit.end), 2);
         return to - from >= 24 ? std::optional(Window{nullptr, from, to}) : std::nullopt;
     }
     std::size_t end = 0;
     switch (hit.rule->trigger) {
     case Rule::Trigger::anywhere: return Window{hit.rule, 0, text.size()};
-    case Rule::Trigger::assignment: end = end_of_assignment(text, hit.end); break;
+    case Rule::Trigger::assignment: end = is_inside_word(hit, text) ? 0 : end_of_assignment(text, hit.end); break;
     case Rule::Trigger::token:
-        if (starts_token(text, hit.start))
-            end = value_letters.skip(text, hit.end);
+        end = value_letters.skip(text, hit.end);
         end = end >= hit.end + 12 ? end : 0;
         break;
     case Rule::Trigger::url:
-        end = authority_letters.skip(text, hit.end, 400);
+        end = authority_letters.skip(text, hit.end, 4000);
         end = contains(text.substr(hit.end, end - hit.end), "@") ? end : 0;
         break;
     }
@@ -95,11 +116,14 @@ std::vector<Window> find_windows(const KeywordIndex& index, std::string_view tex
     std::vector<Window> windows;
     std::unordered_map<const Rule*, std::size_t> latest;
     index.search(text, [&](const KeywordIndex::Hit& hit) {
+        // Most keywords by far are in the middle of a word.
+        if (hit.rule != nullptr && hit.rule->trigger == Rule::Trigger::token && !starts_token(text, hit.start))
+            return;
         const auto previous = latest.find(hit.rule);
         auto* open =
             previous != latest.end() && hit.start < windows[previous->second].to ? &windows[previous->second] : nullptr;
         // A name near the end of one window can have its value beyond it.
-        constexpr std::size_t reach = 80;
+        constexpr std::size_t reach = 140;
         if (open != nullptr &&
             (hit.rule == nullptr || hit.rule->trigger != Rule::Trigger::assignment || hit.end + reach < open->to))
             return;

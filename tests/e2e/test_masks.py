@@ -89,3 +89,10 @@ def test_broken_settings_from_the_agent_do_not_block_revert(repo):
     repo.run("echo '[[' | tee .gitleaks.toml > .git-sandbox.toml")
     repo.sandbox("revert", "--yes")
     assert repo.state() == before
+
+
+def test_a_secret_in_history_is_named_and_stops_nothing(repo):
+    repo.commit({"old.py": token()}).commit({"old.py": "gone"})
+    place = repo.host("git rev-parse --short=7 HEAD~").strip() + ":old.py"
+    assert "history" not in repo.configure({"secrets.history": "false"}).run("true").stderr
+    assert f"the agent can read 1 secret in history: {place}" in repo.configure({"secrets.history": "true"}).run("sleep 2").stderr

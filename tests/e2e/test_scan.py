@@ -12,21 +12,21 @@ def found(repo, *arguments, **options):
 
 
 def rule_samples():
-    samples = expression_samples()
+    samples = {("expressions", rule): sample for rule, sample in expression_samples().items()}
     for rule, table in RULES["tokens"].items():
-        samples[rule] = ("a.txt", f"use {token(rule)} here", f"use {table['prefixes'][0]}{'x' * 40} or {token(rule)[:len(table['prefixes'][0]) + 8]} here")
+        samples["tokens", rule] = ("a.txt", f"use {token(rule)} here", f"use {table['prefixes'][0]}{'x' * 40} or {token(rule)[:len(table['prefixes'][0]) + 8]} here")
     for rule, table in RULES["assignments"].items():
         value = matching(table["body"], rule)
-        samples[rule] = ("a.txt", f'{table["names"][0].upper()}_VALUE = "{value}"', f'{table["names"][0]}_value = "{"0" * len(value)}"')
+        samples["assignments", rule] = ("a.txt", f'{table["names"][0].upper()}_KEY = "{value}"', f'{table["names"][0]}_key = "{"0" * len(value)}"')
     return samples
 
 
 def test_every_rule_finds_its_true_sample_and_passes_its_false_one(plain):
     samples = rule_samples()
-    assert set(samples) == {*RULES["tokens"], *RULES["assignments"], *RULES["expressions"]} and len(samples) >= 150
-    for rule, (name, true, false) in samples.items():
-        plain.write(f"true/{rule}/{name}", true).write(f"false/{rule}/{name}", false)
-    assert found(plain) == sorted((f"true/{rule}/{name}", rule) for rule, (name, _, _) in samples.items())
+    assert set(samples) == {(kind, rule) for kind in ["tokens", "assignments", "expressions"] for rule in RULES[kind]} and len(samples) >= 300
+    for (kind, rule), (name, true, false) in samples.items():
+        plain.write(f"true/{kind}/{rule}/{name}", true).write(f"false/{kind}/{rule}/{name}", false)
+    assert found(plain) == sorted((f"true/{kind}/{rule}/{name}", rule.removesuffix("-routable")) for (kind, rule), (name, _, _) in samples.items())
 
 
 @pytest.mark.parametrize("rule", [rule for rule, table in RULES["tokens"].items() if "checksum" in table])
@@ -103,6 +103,7 @@ def test_a_teams_gitleaks_files_are_honoured(plain):
                        "jwt": token("jwt"), "old.md": "old " + token(), "new.md": "new " + token()}.items():
         plain.write(name, text)
     assert found(plain) == [("new.md", "github-pat"), ("own", "acme")]
+    assert "not supported in .gitleaks.toml: extend.url" in plain.write(".gitleaks.toml", "[extend]\nurl = 'x'").sandbox("scan", status=1).stderr
     assert "not a valid regular expression" in plain.write(".gitleaks.toml", "[[rules]]\nid = 'x'\nregex = '('").sandbox("scan", status=2).stderr
 
 

@@ -33,7 +33,7 @@ def matching(expression, seed):
             elif kind.name == "SUBPATTERN":
                 text += make(value[3])
             else:
-                text += "".join(make(value[2]) for _ in range(value[0]))
+                text += "".join(make(value[2]) for _ in range(value[0] if value[1] < 1000 else max(value[0], 24)))
         return text
 
     return make(re._parser.parse(expression))
@@ -83,7 +83,18 @@ def expression_samples():
         "url-password": ("a.txt", "postgres://app:{}@db.internal/app", word),
         "connection-string-password": ("a.txt", "Server=db;User Id=app;Password={};", word),
         "authorization-header": ("a.txt", "curl -H 'Authorization: Bearer {}'", noise(40, 1)),
-        "generic-api-key": ("a.py", 'service_token = "{}"', noise(32, 1)),
+        "curl-auth-header": ("a.txt", "curl a.test \\\n  -H 'X-Feed-Token: {}'", "Sk94HG7f6KB"),
+        "curl-auth-user": ("a.txt", "curl -s \\\n  -u me:{} a.test", word),
+        "azure-sas-signature": ("a.txt", "https://a.test/b?sp=r&sv=2022-11-02&sr=b&sig={}%3D", noise(43, 1)),
+        "authress-service-client-access-key": ("a.txt", f"sc_{noise(9, 1)}.{noise(5, 2)}.acc_{noise(12, 3)}.{{}}", noise(40, 4)),
+        "maxmind-license-key": ("a.txt", "use {}_mmk", noise(6, 1) + "_" + noise(29, 2)),
+        "facebook-access-token": ("a.txt", f"graph.facebook.com/me?t={digits[:15]}|{{}}", noise(27, 1)),
+        "sidekiq-sensitive-url": ("a.txt", "https://{}@gems.contribsys.com/", "9f3a61c0:7be24d58"),
+        "freemius-secret-key": ("a.php", "'secret_key' => 'sk_{}',", "#;" + noise(27, 1)),
+        "kubernetes-secret-yaml": ("a.yaml", "kind: Secret\r\ndata:\r\n  a: {}\r\n", "aHVudGVyMjI="),
+        "hashicorp-tf-password": ("a.tf", 'admin_password = "{}"', "hunter22"),
+        "nuget-config-password": ("NuGet.Config", '<add key="ClearTextPassword" value="{}" />', "hunter2"),
+        "maven-settings-password": (".m2/settings.xml", "<password>{}</password>", "hunter2"),
         "dotenv-value": (".env", "PORT=8080\rDB_PASS={}\r", "hunter2"),
         "npmrc-credential": (".npmrc", "//r.test/:_authToken={}\n", "hunter2"),
         "pypirc-credential": (".pypirc", "[pypi]\npassword = {}\n", "hunter2"),

@@ -164,3 +164,86 @@ TEST_CASE("the agent cannot allow a secret that it adds")
     CHECK(repo.review(run).secrets.size() == 1);
     CHECK(contains(refusal_of([&] { repo.commit(run); }), "added 1 secret"));
 }
+
+TEST_CASE("a value with no prefix is found wherever people assign it")
+{
+    const std::string value = "9f3a61c07be24d58a1c055e17d90b3f2";
+    const std::string text =
+        GENERATE("NAME ?= VALUE", "NAME ::= VALUE", "$NAME .= 'VALUE';", "var NAME string = \"VALUE\"",
+                 "val NAME: String = \"VALUE\"", "process.env.NAME || 'VALUE'", "setProperty(\"NAME\", \"VALUE\")",
+                 "#define NAME \"VALUE\"", "ENV NAME VALUE", "<NAME>\n  VALUE\n</NAME>",
+                 "<add key=\"NAME\" value=\"VALUE\"/>", "- name: NAME\n  value: VALUE",
+                 "{\"name\": \"NAME\", \"value\": \"VALUE\"}", "NAME: |\r\n  VALUE", R"("{\"NAME\": \"VALUE\"}")");
+    CAPTURE(text);
+    static const Matcher matcher(RuleSet::built_in());
+    for (const auto& [name, rule] :
+         {std::pair("ALGOLIA_KEY", "algolia-api-key"), std::pair("AUTH_KEY", "generic-api-key")}) {
+        const auto found = matcher.scan_bytes("a", replace_all(replace_all(text, "NAME", name), "VALUE", value));
+        REQUIRE(found.size() == 1);
+        CHECK(found[0].rule == rule);
+        CHECK(found[0].secret == value);
+    }
+}
+
+TEST_CASE("a secret that is longer than its rule expects is found whole")
+{
+    std::string tail;
+    while (tail.size() < 1200)
+        tail += "Zq81vLx0pTe4Rk7WmB2nYc5H";
+    const Matcher matcher(RuleSet::built_in());
+    for (const auto& [before, secret, after] :
+         std::vector<std::array<std::string, 3>>{{"", "sk-proj-" + tail + "_" + tail, ""},
+                                                 {"", "sk_live_" + tail, ""},
+                                                 {"", "ghs_" + tail, "\n"},
+                                                 {"", "eyJ" + tail + ".eyJ" + tail + "." + tail, ""},
+                                                 {"token = ", tail, ""},
+                                                 {"https://aws:", tail, "@registry.corp.net/"},
+                                                 {"Authorization: Bearer ", tail, ""}}) {
+        CAPTURE(before + secret.substr(0, 8));
+        const auto found = matcher.scan_bytes("a", fmt::format("{}{}{}", before, secret, after));
+        REQUIRE(found.size() == 1);
+        CHECK(found[0].secret == secret);
+    }
+    CHECK(matcher.scan_bytes("a", "QUJD/cio" + tail).empty());
+}
+
+TEST_CASE("in a file that holds credentials, only a plain placeholder is left unmasked")
+{
+    const auto [path, line, secret] = GENERATE(table<std::string, std::string, std::string>({
+        {".env", "MONGO_URI=mongodb+srv://app:@@db.example-corp.net/x", "Zq81vLx0pTe4"},
+        {".env", "URL=mongodb://app:@@db.example.com/x", "tiger77"},
+        {".env", "SENTRY_DSN=https://@@errors.example.com/7", "9f3a61c07be24d58a1c0"},
+        {".env", "DB_PASSWORD=@", "Example!2024xK"},
+        {".env", "DB_PASSWORD=@", "p%sK8q2"},
+        {".env", "DB_PASSWORD=${OTHER:-@}", "hunter2"},
+        {".npmrc", "_password=@", "$ecr3t!x"},
+        {".git-credentials", "https://me:@@example.com", "tiger77"},
+        {".env", "API_KEY=your_api_key_here", ""},
+        {".env", "API_KEY=${AUTH0_SECRET}", ""},
+        {".env", "SECRET=replace-with-your-own", ""},
+        {".npmrc", "_authToken=${NPM_TOKEN}", ""},
+        {"nuget.config", R"(<add key="Password" value="%FEED_PASSWORD%" />)", ""},
+    }));
+    auto text = line;
+    if (!secret.empty())
+        text.replace(text.find('@'), 1, secret);
+    CAPTURE(text);
+    TestRepo repo;
+    write_file(repo.root() / path, text + "\n");
+    const auto masks = masks_of(repo);
+    REQUIRE(masks.contains(path) == !secret.empty());
+    CHECK((secret.empty() || !contains(masks.at(path), secret)));
+}
+
+TEST_CASE("each value of a Kubernetes Secret is masked, and none of another document")
+{
+    TestRepo repo;
+    const std::string text =
+        "kind: ConfigMap\ndata:\n  mode: cHJvZHVjdGlvbg==\n---\ndata:\n  a: FIRST\n  b: '{{ .Values.b }}'\n"
+        "kind: Secret\nmetadata:\n  name: database-login\nstringData:\n  c: \"SECOND\"\n";
+    const auto filled = [&](const char* first, const char* second) {
+        return replace_all(replace_all(text, "FIRST", first), "SECOND", second);
+    };
+    write_file(repo.root() / "a.yaml", filled("aHVudGVyMjI=", "tiger-lily"));
+    CHECK(masks_of(repo) == Masks{{"a.yaml", filled("maskedmasked", "maskedmask")}});
+}

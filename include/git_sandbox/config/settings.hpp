@@ -109,6 +109,7 @@ struct Settings {
     struct Secrets {
         SecretsMode mode{};
         std::uint64_t max_file_size{};
+        bool history{};
     } secrets;
 
     struct Storage {

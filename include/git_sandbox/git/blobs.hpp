@@ -20,7 +20,9 @@ std::vector<Blob> blobs_between(const Git& git, const ObjectId& from, const Obje
 std::vector<Blob> staged_blobs(const Git& git);
 /// Each version that the commits of a `git rev-list` range bring, oldest first.
 std::vector<Blob> blobs_in_history(const Git& git, const Strings& revisions);
-/// The same for just these commits.
+/// The same for just these commits. A merge brings only what none of its parents has.
+std::vector<Blob> blobs_new_in(const Git& git, std::string_view commit_lines);
+/// What each commit changes, against each of its parents.
 std::vector<Blob> blobs_in_commits(const Git& git, const Strings& commits);
 
 /// Through git, which fetches what a partial clone lacks.

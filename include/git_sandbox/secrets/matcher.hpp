@@ -29,6 +29,7 @@ private:
     class FileScan;
     RuleSet rules_;
     Pattern any_path_;
+    std::vector<const Rule*> without_keywords_;
     std::unique_ptr<KeywordIndex> index_;
 };
 

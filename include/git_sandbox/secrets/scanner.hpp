@@ -15,6 +15,8 @@ struct ScanResult {
     std::vector<Secret> findings;
     /// "PATH (why)" for each file that was not scanned.
     Strings skipped;
+    /// What has no effect in the team's files.
+    Strings unsupported;
 };
 
 /// The secret scan with a team's allowlists and the user's accepted secrets applied. Until the team's files are
@@ -28,6 +30,8 @@ public:
         masking,
         /// An allow comment that the agent wrote counts for nothing.
         review,
+        /// All of it is committed, so a team's allowlists speak for it.
+        history,
         /// Only to learn what may enter the objects, so a file that is as it was staged need not be read.
         storing,
     };
@@ -53,6 +57,13 @@ public:
     bool is_accepted(const std::string& content_key) const { return accepted_.contains(content_key); }
 
     bool has_untrusted_files() const { return trust_ == Trust::withheld && !team_.text().empty(); }
+
+    const TeamConfig& team() const { return team_; }
+
+    /// Changes whenever a scan of the same content could give another result, but for what is accepted.
+    std::string key() const { return team_.rules_key() + (has_untrusted_files() ? " untrusted" : ""); }
+
+    std::uint64_t max_file_size() const { return max_file_size_; }
 
     void accept(const std::string& content_key);
 

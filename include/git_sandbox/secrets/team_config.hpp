@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/base/json.hpp"
 #include "git_sandbox/secrets/rules.hpp"
 #include "git_sandbox/secrets/secret.hpp"
 
@@ -19,6 +20,9 @@ public:
     RuleSet rules() const;
 
     bool has_rules() const { return !rules_.empty(); }
+
+    /// The keys and rule ids in it that have no effect here.
+    Strings unsupported() const;
 
     /// All of the text, which is what the user trusts. Empty where there are no such files.
     const std::string& text() const { return sources_; }
@@ -43,13 +47,21 @@ private:
         bool needs_all = false;
     };
 
-    void add_file(const std::string& path, const FileReader& read_file, int depth);
+    /// Returns its rules by id, with those of the files that it extends merged in.
+    Json add_file(const std::string& path, const FileReader& read_file, int depth);
+    void add_allowlists(const Json& owner, const Strings& rules);
+    void check_keys(const Json& table, std::string_view place, std::string_view known);
+    bool ignores(const Secret& finding) const;
     bool allows(const Secret& finding, bool by_place) const;
 
     std::vector<Rule> rules_;
     Strings path_expressions_;
     std::vector<Allowlist> allowlists_;
+    bool uses_default_ = false;
+    /// Built-in rules that it disables; and those that it disables only to define them anew.
     Strings disabled_;
+    Strings redefined_;
+    Strings unknown_keys_;
     std::set<std::string, std::less<>> fingerprints_;
     std::string sources_;
 };

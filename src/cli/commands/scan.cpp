@@ -32,7 +32,7 @@ int scan(Invocation& call)
         throw Error("choose one of --staged and --history");
     ScanRequest request{call.arguments.words, !call.arguments.has("--no-cache"), call.arguments.has("--accept")};
     append(request.paths, call.arguments.after_dashes);
-    const auto [findings, skipped] = find_secrets(call, request);
+    const auto [findings, skipped, unsupported] = find_secrets(call, request);
 
     if (format == "text") {
         Page page(STDOUT_FILENO);
@@ -43,8 +43,11 @@ int scan(Invocation& call)
                 .line(finding.is_guess ? " (a guess)" : "");
         call.terminal.print(page);
     } else {
-        call.terminal.print_raw(format_json(format == "json" ? findings_json(findings) : findings_sarif(findings)));
+        call.terminal.print_raw(
+            format_json(format == "json" ? findings_json(findings) : findings_sarif(findings, skipped)));
     }
+    if (!unsupported.empty())
+        call.terminal.warn("not supported in .gitleaks.toml: " + join_some(unsupported, 8), "");
     for (const auto& file : skipped)
         call.terminal.warn("not scanned: " + file, "");
     if (request.accept)
