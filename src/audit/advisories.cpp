@@ -1,9 +1,12 @@
 #include "advisories.hpp"
 
+#include "ecosystems.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/curl.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/parallel.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "lookup_cache.hpp"
 #include "osv_database.hpp"
@@ -14,11 +17,17 @@ namespace git_sandbox {
 
 namespace {
 
+bool is_compared_by_server(const DependencyChange& change)
+{
+    return !change.exact_version.empty() && known(change.ecosystem, "osv") == "server";
+}
+
+/// With no version, the answer is every advisory that the package has.
 Json query_for(const DependencyChange& change)
 {
     Json query{{"package", {{"name", change.registry_name}, {"ecosystem", change.ecosystem}}}};
     // OSV writes Go's versions without their "v".
-    if (!change.exact_version.empty())
+    if (is_compared_by_server(change))
         query["version"] =
             change.exact_version.substr(change.ecosystem == "Go" && change.exact_version.starts_with('v') ? 1 : 0);
     return query;
@@ -29,21 +38,31 @@ std::string compact(const Json& value)
     return value.dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
-Json post_batch(const std::string& server, const Json& queries)
+Json ask(const std::string& server, const HttpRequest& request)
 {
-    const auto reply =
-        http_request(server + "/v1/querybatch", compact({{"queries", queries}}), std::chrono::seconds(8));
+    const auto reply = http_request(request);
     if (reply.status != 200)
         throw Error(
             fmt::format("{} gave {}", without_credentials(server),
                         reply.status == 0 ? "no answer: " + reply.body : fmt::format("status {}", reply.status)));
-    auto results = member(parse_json(reply.body), "results");
+    return parse_json(reply.body);
+}
+
+Json post_batch(const std::string& server, const Json& queries)
+{
+    // The server allows itself 35 s for a full batch.
+    const std::chrono::seconds timeout(8 + (queries.size() * 30 / 1000));
+    auto results = member(
+        ask(server,
+            {.url = server + "/v1/querybatch", .timeout = timeout, .json_body = compact({{"queries", queries}})}),
+        "results");
     if (!results.is_array() || results.size() != queries.size())
         throw Error(without_credentials(server) + " gave an answer that is not OSV's");
     return results;
 }
 
-std::vector<Strings> ask_server(const std::vector<DependencyChange*>& changes, const std::string& server)
+std::vector<Strings> ask_for_ids(const std::vector<DependencyChange*>& changes, const std::string& server,
+                                 LookupCache& cache)
 {
     constexpr std::size_t batch_size = 1000;
     constexpr int most_pages = 50;
@@ -54,14 +73,13 @@ std::vector<Strings> ask_server(const std::vector<DependencyChange*>& changes, c
         int page;
     };
 
-    LookupCache cache(server);
     std::vector<Strings> ids(changes.size());
     std::deque<Question> open;
     for (std::size_t i = 0; i < changes.size(); ++i) {
-        const auto known = cache.find(compact(query_for(*changes[i])));
-        if (known.is_null())
+        const auto kept = cache.find(compact(query_for(*changes[i])));
+        if (kept.is_null())
             open.push_back({i, query_for(*changes[i]), 1});
-        ids[i] = strings_of(known);
+        ids[i] = strings_of(kept);
     }
     while (!open.empty()) {
         auto queries = Json::array();
@@ -81,40 +99,89 @@ std::vector<Strings> ask_server(const std::vector<DependencyChange*>& changes, c
                 open.push_back(std::move(question));
         }
     }
-    cache.save();
     return ids;
+}
+
+std::vector<Advisories> ask_server(const std::vector<DependencyChange*>& changes, const std::string& server)
+{
+    static const Pattern plain_id(R"(^\w[\w:.-]*$)");
+    LookupCache cache(server);
+    const auto ids = ask_for_ids(changes, server, cache);
+    std::vector<Advisories> answers(changes.size());
+    Strings wanted;
+    for (std::size_t i = 0; i < changes.size(); ++i)
+        for (const auto& id : ids[i])
+            if (!is_compared_by_server(*changes[i]) && !changes[i]->exact_version.empty() && plain_id.found_in(id) &&
+                cache.find(id).is_null())
+                wanted.push_back(id);
+    sort_unique(wanted);
+    // Any more stay undecided.
+    wanted.resize(std::min<std::size_t>(wanted.size(), 200));
+    std::vector<Json> whole(wanted.size());
+    parallel_for(
+        wanted.size(),
+        [&](std::size_t i) { whole[i] = ask(server, {server + "/v1/vulns/" + wanted[i], std::chrono::seconds(8)}); },
+        8);
+    for (std::size_t i = 0; i < wanted.size(); ++i)
+        if (whole[i].contains("affected"))
+            cache.put(wanted[i], whole[i]);
+    cache.save();
+
+    for (std::size_t i = 0; i < changes.size(); ++i) {
+        for (const auto& id : ids[i]) {
+            if (is_compared_by_server(*changes[i]))
+                answers[i].affecting.push_back(id);
+            else if (const auto advisory = cache.find(id); !advisory.is_null())
+                answers[i].add(advisory, *changes[i]);
+            else
+                answers[i].undecided.push_back(id);
+        }
+    }
+    return answers;
+}
+
+/// Takes the ids of malware out of a list.
+Strings take_malware(Strings& ids)
+{
+    const auto others = std::ranges::stable_partition(ids, [](const auto& id) { return !id.starts_with("MAL-"); });
+    Strings malware(others.begin(), others.end());
+    ids.erase(others.begin(), others.end());
+    return malware;
 }
 
 } // namespace
 
-bool is_in_osv(const std::string& ecosystem)
-{
-    static const Strings covered{"npm",       "PyPI",  "crates.io", "Go",          "RubyGems",
-                                 "Packagist", "Maven", "NuGet",     "ConanCenter", "GitHub Actions"};
-    return has(covered, ecosystem);
-}
-
-void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings)
+void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
+                    Strings& not_checked)
 {
     if (settings.offline && settings.database.empty())
         throw Error("offline");
-    const auto ids = settings.database.empty() ? ask_server(changes, std::string(trim(settings.osv_url, "/")))
-                                               : search_osv_database(expand_home(settings.database), changes);
+    auto answers = settings.database.empty() ? ask_server(changes, std::string(trim(settings.osv_url, "/")))
+                                             : search_osv_database(expand_home(settings.database), changes);
+    std::set<std::string> pinned;
+    for (const auto* change : changes)
+        if (change->is_from_lockfile)
+            pinned.insert(change->ecosystem + change->registry_name);
+    Strings unplaced;
     for (std::size_t i = 0; i < changes.size(); ++i) {
         auto& change = *changes[i];
-        Strings malware;
-        Strings flaws;
-        for (const auto& id : ids[i])
-            (id.starts_with("MAL-") ? malware : flaws).push_back(id);
-        // For a range the answer covers every version there has been, so it says little of the one installed.
-        const bool is_exact = !change.exact_version.empty();
-        if (!malware.empty())
-            change.flags.push_back(
-                {"malware", (is_exact ? "known malware: " : "has had a release that is malware: ") + join_some(malware),
-                 true});
-        if (!flaws.empty() && is_exact)
-            change.flags.push_back({"vulnerable", "known vulnerabilities: " + join_some(flaws), change.is_direct});
+        auto& [affecting, undecided] = answers[i];
+        if (const auto malware = take_malware(affecting), once = take_malware(undecided);
+            !malware.empty() || !once.empty())
+            change.flags.push_back({"malware",
+                                    malware.empty() ? "has had a release that is malware: " + join_some(once)
+                                                    : "known malware: " + join_some(malware),
+                                    true});
+        if (!affecting.empty())
+            change.flags.push_back({"vulnerable", "known vulnerabilities: " + join_some(affecting), change.is_direct});
+        // A lockfile's line says what a manifest's range came to.
+        if (!undecided.empty() &&
+            (!change.exact_version.empty() || !pinned.contains(change.ecosystem + change.registry_name)))
+            unplaced.push_back(fmt::format("{} ({})", trim(change.name + " " + change.to), join_some(undecided, 2)));
     }
+    sort_unique(unplaced);
+    if (!unplaced.empty())
+        not_checked.push_back("whether advisories for some of their versions apply to " + join_some(unplaced));
 }
 
 } // namespace git_sandbox

@@ -5,9 +5,9 @@
 
 namespace git_sandbox {
 
-bool is_in_osv(const std::string& ecosystem);
-
-/// Flags known vulnerabilities and malware. Throws an Error that says why it could not.
-void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings);
+/// Flags known vulnerabilities and malware, and lists the versions that cannot be told from an advisory's. Throws an
+/// Error that says why it could not ask.
+void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
+                    Strings& not_checked);
 
 } // namespace git_sandbox

@@ -2,6 +2,8 @@
 
 #include "advisories.hpp"
 #include "dependency_diff.hpp"
+#include "ecosystems.hpp"
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "host_risks.hpp"
 #include "registries.hpp"
@@ -21,20 +23,27 @@ AuditReport audit_offline(const AuditInput& input)
 void audit_online(AuditReport& report, const Settings::Audit& settings)
 {
     std::vector<DependencyChange*> incoming;
-    for (auto& change : report.dependencies)
-        if (!change.registry_name.empty() && is_in_osv(change.ecosystem))
+    std::map<std::string, Strings> uncovered;
+    for (auto& change : report.dependencies) {
+        if (known(change.ecosystem, "osv").is_null() && change.change != "removed")
+            uncovered[change.ecosystem].push_back(change.name);
+        else if (!change.registry_name.empty())
             incoming.push_back(&change);
+    }
+    for (auto& [ecosystem, names] : uncovered) {
+        sort_unique(names);
+        report.not_checked.push_back(
+            fmt::format("known vulnerabilities of {}: OSV does not cover {}", join_some(names), ecosystem));
+    }
     if (incoming.empty())
         return;
     try {
-        add_advisories(incoming, settings);
+        add_advisories(incoming, settings, report.not_checked);
     } catch (const Error& failure) {
         report.not_checked.push_back(fmt::format("known vulnerabilities: {}", failure.what()));
         report.is_incomplete |= !settings.offline || !settings.database.empty();
     }
-    const auto gaps = report.not_checked.size();
-    add_registry_facts(incoming, settings, report.not_checked);
-    report.is_incomplete |= !settings.offline && report.not_checked.size() > gaps;
+    report.is_incomplete |= !add_registry_facts(incoming, settings, report.not_checked) && !settings.offline;
 }
 
 } // namespace git_sandbox

@@ -1,11 +1,13 @@
 #include "dependency_diff.hpp"
 
-#include "git_sandbox/audit/versions.hpp"
+#include "ecosystems.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "package_checks.hpp"
+#include "upgrades.hpp"
 
 #include <future>
 #include <span>
@@ -21,21 +23,16 @@ void put_in_order(Manifest& manifest)
 {
     const auto key = [](const Package& package) {
         return std::tie(package.name, package.version, package.source, package.url, package.checksums,
-                        package.replaced_by, package.has_install_script);
+                        package.replaced_by, package.has_install_script, package.ecosystem);
     };
     std::ranges::sort(manifest.packages, {}, key);
     manifest.packages.erase(std::ranges::unique(manifest.packages, {}, key).begin(), manifest.packages.end());
 }
 
-std::string direction_of(const std::string& ecosystem, std::string_view from, std::string_view to)
+bool names_another_registry(const Manifest& manifest, const std::string& ecosystem)
 {
-    static const Pattern first_version(R"(^[\s\[(^~>=v]*(\d+(?:\.\d[\w.+!-]*)?)(?:$|[\s,<\])]))");
-    const auto old_version = first_version.find(from);
-    const auto new_version = first_version.find(to);
-    if (old_version.empty() || new_version.empty())
-        return {};
-    const auto order = compare_versions(ecosystem, old_version[1], new_version[1]);
-    return std::is_lt(order) ? "upgraded" : std::is_gt(order) ? "downgraded" : "";
+    const Surroundings bare{ecosystem};
+    return std::ranges::any_of(manifest.registries, [&](const auto& url) { return !new_host(url, bare).empty(); });
 }
 
 class ManifestDiff {
@@ -71,6 +68,10 @@ public:
         }
         if (kind_.role != Role::lockfile)
             check_lockfile(std::span(report_.dependencies).subspan(first_change));
+        surroundings_.ecosystem = kind_.ecosystem;
+        if (names_another_registry(after, kind_.ecosystem))
+            for (auto& change : std::span(report_.dependencies).subspan(first_change))
+                change.may_be_elsewhere = true;
         for (const auto& url : after.registries) {
             const auto host = new_host(url, surroundings_);
             if (!host.empty() && surroundings_.hosts.insert(host).second)
@@ -126,8 +127,12 @@ private:
         for (const auto& [version, packages] : old_by_version)
             if (!kept.contains(version))
                 gone.push_back(packages.front());
-        for (std::size_t i = 0; i < std::max(gone.size(), fresh.size()); ++i)
+        for (std::size_t i = 0; i < std::max(gone.size(), fresh.size()); ++i) {
             record(i < gone.size() ? gone[i] : nullptr, i < fresh.size() ? fresh[i] : nullptr);
+            if (i >= std::min(gone.size(), fresh.size()) && kind_.role == Role::lockfile)
+                for (const auto* other : i < fresh.size() ? before : after)
+                    report_.dependencies.back().other_versions.push_back(other->version);
+        }
     }
 
     void record(const Package* before, const Package* after)
@@ -139,7 +144,8 @@ private:
                    : contains(side->version, "://") ? without_credentials(side->version)
                                                     : side->version;
         };
-        DependencyChange change{.ecosystem = kind_.ecosystem,
+        surroundings_.ecosystem = package.ecosystem.empty() ? kind_.ecosystem : package.ecosystem;
+        DependencyChange change{.ecosystem = surroundings_.ecosystem,
                                 .name = package.name,
                                 .manifest = package.listed_in.empty() ? path_ : package.listed_in,
                                 .change = before == nullptr  ? "added"
@@ -147,18 +153,23 @@ private:
                                                              : "changed",
                                 .from = shown(before),
                                 .to = shown(after),
-                                .is_direct = package.is_direct};
+                                .is_direct = package.is_direct,
+                                .is_from_lockfile = kind_.role == Role::lockfile};
         if (after != nullptr) {
             change.flags = check_package(before, package, surroundings_);
             if (package.source.empty())
                 change.registry_name = package.replaced_by.empty() ? package.name : package.replaced_by;
+            // An Action's advisories are its repository's, whichever folder of it is used.
+            if (change.ecosystem == "GitHub Actions")
+                change.registry_name =
+                    change.registry_name.substr(0, package.name.find('/', package.name.find('/') + 1));
             if (package.is_exact)
                 change.exact_version = package.version;
         }
         if (before != nullptr && after != nullptr) {
-            if (before->version == after->version && change.flags.empty())
+            if (before->version == after->version && before->ecosystem == after->ecosystem && change.flags.empty())
                 return;
-            change.direction = direction_of(kind_.ecosystem, before->version, after->version);
+            change.direction = direction_of(change.ecosystem, before->version, after->version);
         }
         report_.dependencies.push_back(std::move(change));
     }
@@ -190,14 +201,25 @@ private:
     std::set<std::string> direct_names_;
 };
 
+bool has_marker(const ManifestKind& kind, const std::string& path, const TreeReader& tree)
+{
+    try {
+        return kind.marker->found_in(decode_text(tree(path).value_or("")));
+    } catch (const Error&) {
+        return false; // Too large or not kept, as no script with a header is.
+    }
+}
+
 /// The changed manifests, and the requirements files that may include a changed file of some other name.
 std::set<std::string> manifests_to_compare(const AuditInput& input)
 {
     std::set<std::string> paths;
     for (const auto& file : input.files) {
-        if (manifest_kind(file.path) != nullptr)
-            paths.insert(file.path);
-        else if (file.path.ends_with(".txt") || file.path.ends_with(".in") || file.path.ends_with(".pip"))
+        if (const auto* kind = manifest_kind(file.path)) {
+            if (!kind->marker || has_marker(*kind, file.path, input.after) ||
+                has_marker(*kind, file.path, input.before))
+                paths.insert(file.path);
+        } else if (file.path.ends_with(".txt") || file.path.ends_with(".in") || file.path.ends_with(".pip")) {
             for (auto folder = file.path; !folder.empty();) {
                 folder = std::string(parent_folder(folder));
                 for (const auto* name : {"requirements.txt", "requirements-dev.txt", "requirements.in"})
@@ -205,6 +227,7 @@ std::set<std::string> manifests_to_compare(const AuditInput& input)
                         input.exists_after(path) && contains(input.after(path).value_or(""), file_name(file.path)))
                         paths.insert(path);
             }
+        }
     }
     return paths;
 }
@@ -235,6 +258,15 @@ void add_dependency_changes(const AuditInput& input, AuditReport& report)
                                            .from = file.commit_before,
                                            .to = file.commit_after,
                                            .is_direct = true});
+
+    Strings unread;
+    for (const auto& file : input.files)
+        if (file.exists && is_unread_manifest(file.path))
+            unread.push_back(file.path);
+    if (!unread.empty())
+        report.not_checked.push_back(
+            fmt::format("dependencies in {}: there is no reader for such a file", join_some(unread, 8)));
+    join_upgrades(report.dependencies);
 
     // A file that two others include is read twice.
     std::set<std::string> seen;

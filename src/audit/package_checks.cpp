@@ -1,22 +1,15 @@
 #include "package_checks.hpp"
 
+#include "ecosystems.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/spelling.hpp"
-#include "git_sandbox/base/toml.hpp"
 #include "git_sandbox/base/url.hpp"
-#include "git_sandbox/config/embedded.hpp"
 
 namespace git_sandbox {
 
 namespace {
-
-const Json& known(const std::string& ecosystem, const char* key)
-{
-    static const auto data = parse_toml(embedded("config/packages.toml"));
-    return member(member(data, ecosystem), key);
-}
 
 std::string host_of(const std::string& url)
 {

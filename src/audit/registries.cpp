@@ -1,5 +1,6 @@
 #include "registries.hpp"
 
+#include "ecosystems.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/curl.hpp"
 #include "git_sandbox/base/parallel.hpp"
@@ -10,6 +11,8 @@
 
 #include <fmt/format.h>
 
+#include <thread>
+
 namespace git_sandbox {
 
 namespace {
@@ -18,7 +21,7 @@ std::string crates_index_path(const std::string& name)
 {
     if (name.size() < 3)
         return fmt::format("{}/{}", name.size(), name);
-    return name.size() == 3 ? fmt::format("../{}", name[0], name)
+    return name.size() == 3 ? fmt::format("3/{}/{}", name[0], name)
                             : fmt::format("{}/{}/{}", name.substr(0, 2), name.substr(2, 2), name);
 }
 
@@ -27,45 +30,42 @@ std::string go_proxy_path(const std::string& name)
     std::string escaped;
     for (const char letter : name)
         escaped += letter >= 'A' && letter <= 'Z' ? "!" + lowercase({&letter, 1}) : std::string(1, letter);
-    return escaped + "/@v/list";
+    return escaped;
 }
 
-/// Empty where there is no registry to ask.
-std::string page_of(const DependencyChange& change, const Settings::Audit& settings)
+/// Where to look for it, in turn. None where there is no registry to ask.
+Strings pages_of(const DependencyChange& change, const Settings::Audit& settings)
 {
     static const Pattern plain_name(R"(^@?\w[\w.~-]*(?:[/:]\w[\w.~-]*)*$)");
     const auto& name = change.registry_name;
     if (!plain_name.found_in(name))
         return {};
-    const auto at = [&](const char* registry, const std::string& path) {
-        const auto base = trim(settings.registries.at(registry), "/");
-        return base.empty() ? "" : fmt::format("{}/{}", base, path);
-    };
-    const auto& ecosystem = change.ecosystem;
-    if (ecosystem == "npm")
-        return at("npm", replace_all(name, "/", "%2f"));
-    if (ecosystem == "PyPI")
-        return at("pypi", name + "/?format=application/vnd.pypi.simple.v1%2Bjson");
-    if (ecosystem == "crates.io")
-        return at("crates", crates_index_path(lowercase(name)));
-    if (ecosystem == "Go")
-        return at("go", go_proxy_path(name));
-    if (ecosystem == "RubyGems")
-        return at("rubygems", "api/v1/versions/" + name + ".json");
-    if (ecosystem == "Packagist")
-        return at("packagist", "p2/" + name + ".json");
-    if (ecosystem == "NuGet")
-        return at("nuget", lowercase(name) + "/index.json");
-    if (ecosystem == "Maven")
-        return at("maven", fmt::format("{}/{}/maven-metadata.xml", replace_all(cut(name, ":").first, ".", "/"),
-                                       cut(name, ":").second));
-    return {};
+    const auto [group, artifact] = cut(name, ":");
+    const std::map<std::string, std::string> forms{
+        {"{name}", name},
+        {"{name:lower}", lowercase(name)},
+        {"{name:escaped}", replace_all(name, "/", "%2f")},
+        {"{name:index}", crates_index_path(lowercase(name))},
+        {"{name:module}", go_proxy_path(name)},
+        {"{name:folders}", fmt::format("{}/{}", replace_all(group, ".", "/"), artifact)}};
+    Strings pages;
+    for (auto page : strings_of(known(change.ecosystem, "pages"))) {
+        for (const auto& [form, text] : forms)
+            page = replace_all(page, form, text);
+        const auto [registry, path] = cut(std::string_view(page).substr(1), "}");
+        // A run that was stored before a registry was known has no address for it.
+        if (const auto base = settings.registries.find(std::string(registry));
+            base != settings.registries.end() && !base->second.empty())
+            pages.push_back(fmt::format("{}{}", trim(base->second, "/"), path));
+    }
+    return pages;
 }
 
 /// The day of the earliest release on the page, counted from 1970; 0 where it gives no dates.
 std::int64_t first_release_day(std::string_view page)
 {
-    static const Pattern dated(R"re("(?:created|created_at|upload-time|pubtime|time)"\s*:\s*"(\d{4})-(\d\d)-(\d\d))re");
+    static const Pattern dated(
+        R"re("(?:created|created_at|upload-time|pubtime|time|published|inserted_at)"\s*:\s*"(\d{4})-(\d\d)-(\d\d))re");
     std::int64_t first = 0;
     for (const auto& match : dated.find_all(page)) {
         const auto number = [&](std::size_t group) { return static_cast<int>(parse_number(match[group]).value_or(1)); };
@@ -77,72 +77,129 @@ std::int64_t first_release_day(std::string_view page)
     return first;
 }
 
-Json look_up(const std::string& page)
+struct Question {
+    std::string ecosystem;
+    Strings pages;
+    std::vector<DependencyChange*> changes;
+    /// How long after the first it may be asked.
+    std::chrono::milliseconds delay{};
+    Json answer;
+
+    std::string key() const { return without_credentials(join(pages, " ")); }
+};
+
+Json look_up(const Question& question)
 {
-    const auto reply = http_request(page, "", std::chrono::seconds(5));
-    if (reply.status == 200)
-        return {{"exists", true}, {"first_day", first_release_day(reply.body)}};
-    if (reply.status == 404 || reply.status == 410)
-        return {{"exists", false}};
-    return {{"failure", reply.status == 0 ? reply.body : fmt::format("status {}", reply.status)}};
+    // npm keeps the dates of a package that was taken down.
+    static const Pattern unpublished(R"("unpublished"\s*:\s*\{)");
+    const auto& accept = known(question.ecosystem, "accept");
+    Json answer{{"exists", false}};
+    for (const auto& page : question.pages) {
+        const auto reply =
+            http_request({page, std::chrono::seconds(5), accept.is_null() ? "*/*" : accept.get<std::string>()});
+        if (reply.status == 200)
+            return {{"exists", !unpublished.found_in(reply.body) || contains(reply.body, "\"dist-tags\"")},
+                    {"first_day", first_release_day(reply.body)}};
+        if (reply.status != 404 && reply.status != 410 && reply.status != 451)
+            answer = {{"failure", reply.status == 0 ? reply.body : fmt::format("status {}", reply.status)}};
+    }
+    return answer;
+}
+
+std::vector<Question> questions_about(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings)
+{
+    std::map<Strings, std::vector<DependencyChange*>> by_pages;
+    for (auto* change : changes)
+        if (change->is_direct && change->change == "added")
+            by_pages[pages_of(*change, settings)].push_back(change);
+    by_pages.erase(Strings{});
+    std::vector<Question> questions;
+    questions.reserve(by_pages.size());
+    for (const auto& [pages, askers] : by_pages)
+        questions.push_back({askers.front()->ecosystem, pages, askers});
+    return questions;
+}
+
+void ask(std::vector<Question>& questions, const Settings::Audit& settings)
+{
+    constexpr std::size_t most_lookups = 48;
+    LookupCache cache("registries");
+    std::vector<Question*> open;
+    std::map<std::string, int> asked;
+    for (auto& question : questions) {
+        question.answer = settings.offline ? Json{{"failure", "offline"}} : cache.find(question.key());
+        if (question.answer.is_null() && open.size() == most_lookups)
+            question.answer = {{"failure", "too many new packages"}};
+        if (!question.answer.is_null())
+            continue;
+        if (const auto& rate = known(question.ecosystem, "per_second"); !rate.is_null())
+            question.delay = std::chrono::milliseconds(asked[question.ecosystem]++ * 1000 / rate.get<int>());
+        open.push_back(&question);
+    }
+    const auto start = std::chrono::steady_clock::now();
+    parallel_for(
+        open.size(),
+        [&](std::size_t i) {
+            std::this_thread::sleep_until(start + open[i]->delay);
+            open[i]->answer = look_up(*open[i]);
+        },
+        16);
+    for (const auto* question : open)
+        if (!question->answer.contains("failure"))
+            cache.put(question->key(), question->answer);
+    if (!open.empty())
+        cache.save();
+}
+
+DependencyFlag not_found(const Question& question, const DependencyChange& change)
+{
+    Strings hosts;
+    for (const auto& page : question.pages)
+        hosts.push_back(Url::parse(page).value_or(Url{}).host);
+    sort_unique(hosts);
+    return {"not-found",
+            "does not exist at " + join(hosts, " or ") +
+                (change.may_be_elsewhere ? "; its file names another registry too" : ""),
+            !change.may_be_elsewhere};
 }
 
 } // namespace
 
-void add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
+bool add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                         Strings& not_checked)
 {
-    constexpr std::size_t most_lookups = 48;
-    std::map<std::string, std::vector<DependencyChange*>> by_page;
-    for (auto* change : changes)
-        if (const auto page = change->is_direct && change->change == "added" ? page_of(*change, settings) : "";
-            !page.empty())
-            by_page[page].push_back(change);
-    if (by_page.empty())
-        return;
-
-    LookupCache cache("registries");
-    Strings pages;
-    for (const auto& entry : by_page)
-        pages.push_back(entry.first);
-    std::vector<Json> answers(pages.size());
-    parallel_for(
-        pages.size(),
-        [&](std::size_t i) {
-            if (settings.offline || i >= most_lookups)
-                answers[i] = {{"failure", settings.offline ? "offline" : "too many new packages"}};
-            else if (answers[i] = cache.find(without_credentials(pages[i])); answers[i].is_null())
-                answers[i] = look_up(pages[i]);
-        },
-        16);
+    auto questions = questions_about(changes, settings);
+    if (questions.empty())
+        return true;
+    ask(questions, settings);
 
     std::map<std::string, Strings> names_by_failure;
-    for (std::size_t i = 0; i < pages.size(); ++i) {
-        const auto& answer = answers[i];
-        const auto& name = by_page[pages[i]].front()->registry_name;
+    Strings undated;
+    for (const auto& question : questions) {
+        const auto& answer = question.answer;
+        const auto& name = question.changes.front()->registry_name;
         if (answer.contains("failure")) {
             names_by_failure[answer["failure"]].push_back(name);
             continue;
         }
-        if (cache.find(without_credentials(pages[i])).is_null())
-            cache.put(without_credentials(pages[i]), answer);
-        const auto age = (unix_time() / 86400) - answer.value("first_day", std::int64_t{0});
-        for (auto* change : by_page[pages[i]]) {
+        const auto first_day = answer.value("first_day", std::int64_t{0});
+        const auto age = std::max<std::int64_t>((unix_time() / 86400) - first_day, 0);
+        if (answer["exists"] == true && first_day == 0)
+            undated.push_back(name);
+        for (auto* change : question.changes) {
             if (answer["exists"] == false)
-                change->flags.push_back(
-                    {"not-found", "does not exist at " + Url::parse(pages[i]).value_or(Url{}).host, true});
+                change->flags.push_back(not_found(question, *change));
             else if (age < std::int64_t{settings.young_days})
                 change->flags.push_back(
-                    {"young",
-                     fmt::format("first published {} ago",
-                                 counted(static_cast<std::size_t>(std::max<std::int64_t>(age, 0)), "day")),
+                    {"young", fmt::format("first published {} ago", counted(static_cast<std::size_t>(age), "day")),
                      true});
         }
     }
     for (const auto& [failure, names] : names_by_failure)
         not_checked.push_back(fmt::format("existence and age of {}: {}", join_some(names), failure));
-    if (!settings.offline)
-        cache.save();
+    if (!undated.empty())
+        not_checked.push_back(fmt::format("age of {}: the registry gives no dates", join_some(undated)));
+    return names_by_failure.empty();
 }
 
 } // namespace git_sandbox

@@ -5,8 +5,8 @@
 
 namespace git_sandbox {
 
-/// Flags direct additions that their registry does not have, or has had for only days.
-void add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
+/// Flags direct additions that their registry does not have, or has had for only days. False where a look-up failed.
+bool add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                         Strings& not_checked);
 
 } // namespace git_sandbox

@@ -114,6 +114,9 @@ Key key_of(std::string_view ecosystem, std::string_view text)
         return segment_key(lower, maven, 2);
     if (ecosystem == "Packagist")
         return segment_key(lower, composer, -5);
+    // A letter is a later release there, as in OpenSSL's 1.1.1w.
+    if (ecosystem == "ConanCenter")
+        return segment_key(lower, {{"alpha", -3}, {"beta", -2}, {"rc", -1}}, 1);
     if (ecosystem == "RubyGems")
         return segment_key(replace_all(lower, "-", ".pre."), {}, -1);
     return semver_key(ecosystem == "NuGet" ? std::string_view(lower) : text);

@@ -3,6 +3,8 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 
+#include <thread>
+
 namespace git_sandbox {
 
 Curl::Curl()
@@ -36,8 +38,9 @@ std::string Curl::perform()
     return result == CURLE_OK ? "" : curl_easy_strerror(result);
 }
 
-HttpReply http_request(const std::string& url, const std::string& json_body, std::chrono::seconds timeout)
+HttpReply http_request(const HttpRequest& request)
 {
+    const auto& [url, timeout, accept, json_body] = request;
     HttpReply reply;
     const curl_write_callback collect = [](char* bytes, std::size_t, std::size_t count, void* target) -> std::size_t {
         auto& body = *static_cast<std::string*>(target);
@@ -49,14 +52,22 @@ HttpReply http_request(const std::string& url, const std::string& json_body, std
         .set(CURLOPT_USERAGENT, "git-sandbox");
     curl.set(CURLOPT_FOLLOWLOCATION, 1L).set(CURLOPT_MAXREDIRS, 5L).set(CURLOPT_ACCEPT_ENCODING, "");
     curl.set(CURLOPT_WRITEFUNCTION, collect).set(CURLOPT_WRITEDATA, &reply.body);
+    Strings headers{"Accept: " + accept};
     if (!json_body.empty()) {
         curl.set(CURLOPT_POSTFIELDS, json_body.c_str());
-        curl.set_list(CURLOPT_HTTPHEADER, {"Content-Type: application/json", "Expect:"});
+        headers.insert(headers.end(), {"Content-Type: application/json", "Expect:"});
     }
-    if (auto failure = curl.perform(); !failure.empty())
-        return {0, std::move(failure)};
-    reply.status = curl.info<long>(CURLINFO_RESPONSE_CODE);
-    return reply;
+    curl.set_list(CURLOPT_HTTPHEADER, headers);
+    for (int retries = 2;; --retries) {
+        reply.body.clear();
+        if (auto failure = curl.perform(); !failure.empty())
+            return {0, std::move(failure)};
+        reply.status = curl.info<long>(CURLINFO_RESPONSE_CODE);
+        const std::chrono::seconds wait(std::max<curl_off_t>(curl.info<curl_off_t>(CURLINFO_RETRY_AFTER), 1));
+        if ((reply.status != 429 && reply.status != 503) || retries == 0 || wait > std::chrono::seconds(3))
+            return reply;
+        std::this_thread::sleep_for(wait);
+    }
 }
 
 } // namespace git_sandbox

@@ -24,7 +24,8 @@ std::string audit_markdown(const AuditReport& report)
 {
     std::string text = "## git-sandbox audit\n\n";
     if (!report.has_findings())
-        text += "Nothing was flagged.\n\n";
+        text +=
+            report.not_checked.empty() ? "Nothing was flagged.\n\n" : "Nothing was flagged in what was checked.\n\n";
     if (!report.risks.empty())
         text += "| | file | why it deserves a look |\n|---|---|---|\n";
     for (const auto& risk : report.risks)

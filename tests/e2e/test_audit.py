@@ -1,12 +1,11 @@
 """`git sandbox audit`: dependencies, their checks, and files that run on the host."""
 
-import datetime
 import json
 
 import pytest
 from manifests import MANIFESTS, at_version
+from package_services import REGISTRIES, PackageServices, advisory
 from samples import token
-from servers import Server
 
 
 def audit(repo, before, after, *flags):
@@ -27,12 +26,16 @@ def lock(name="left", **changes):
     return {"package-lock.json": {"packages": {f"node_modules/{name}": entry}}}
 
 
+def provider(*hashes):
+    return {".terraform.lock.hcl": f'provider "registry.terraform.io/a/left" {{\n  version = "1.0.0"\n  hashes = {json.dumps(hashes)}\n}}\n'}
+
+
 @pytest.mark.parametrize("saved", [lambda text: text, lambda text: "\ufeff" + text.replace("\n", "\r\n"), lambda text: ("\ufeff" + text).encode("utf-16-le")], ids=["clean", "BOM and CRLF", "UTF-16"])
 def test_each_reader_sees_an_upgrade(plain, saved):
     report = audit(plain, at_version("1.9.0"), {path: saved(text) for path, text in at_version("1.10.0").items()})
     seen = sorted((change["manifest"], change["ecosystem"], change["name"], change["from"], change["to"], change["direction"], change["flags"]) for change in report["dependencies"])
     assert seen == sorted((path, ecosystem, name, "1.9.0", "1.10.0", "upgraded", []) for path, (ecosystem, name, _) in MANIFESTS.items())
-    assert {risk["path"] for risk in report["risks"]} == {"r/Gemfile", "b/build.gradle.kts", ".github/workflows/ci.yml"}
+    assert {risk["path"] for risk in report["risks"]} == {"r/Gemfile", "b/build.gradle.kts", "y/setup.py", "w/Package.swift", "i/Podfile", "e/mix.exs", ".github/workflows/ci.yml", ".pre-commit-config.yaml"}
 
 
 def test_added_removed_downgraded_and_included(plain):
@@ -41,6 +44,25 @@ def test_added_removed_downgraded_and_included(plain):
     assert [(change["name"], change["change"], change["direction"], change["manifest"]) for change in report["dependencies"]] == [
         ("fresh", "added", None, "package.json"), ("gone", "removed", None, "package.json"), ("older", "changed", "downgraded", "package.json"), ("flask", "added", None, "deps/base.txt")]
     plain.sandbox("audit", "HEAD~", "HEAD")
+
+
+def test_an_upgrade_beside_a_transitive_copy_is_one_change(plain):
+    def project(direct, *transitive):
+        entries = {"node_modules/left": {"version": direct}} | {f"node_modules/a/node_modules/left": {"version": version} for version in transitive}
+        return package(left="^" + direct) | {"package-lock.json": {"packages": entries}}
+
+    for before, after in [(project("1.0.0"), project("2.0.0", "1.0.0")), (project("1.0.0", "2.0.0"), project("2.0.0"))]:
+        report = audit(plain, before, after)
+        assert [(change["change"], change["from"], change["to"]) for change in report["dependencies"]] == [("changed", "1.0.0", "2.0.0"), ("changed", "^1.0.0", "^2.0.0")]
+        assert plain.sandbox("audit", "HEAD~", "HEAD").stdout.count(" left ") == 1
+
+
+def test_what_has_no_reader_or_no_advisories_is_never_shown_as_clean(plain):
+    report = audit(plain, {}, {"app/build.sbt": "a", "plain.py": "x\ry", "CMakeLists.txt": "project(a)", "Dockerfile": "FROM left:1"})
+    assert report["risks"] == [] and report["not_checked"] == [
+        "dependencies in app/build.sbt: there is no reader for such a file", "known vulnerabilities of left: OSV does not cover Docker"]
+    for form in ["text", "markdown", "sarif"]:
+        assert "app/build.sbt" in plain.sandbox("audit", "HEAD~", "HEAD", "--format", form).stdout
 
 
 def test_a_submodule_is_a_dependency(plain):
@@ -62,6 +84,8 @@ def test_a_submodule_is_a_dependency(plain):
     (package(), {"package.json": {"overrides": {"a": {"left": "npm:evil@1.0.0"}}}}, ["swapped"]),
     ({"go.mod": "require left v1.0.0"}, {"go.mod": "require left v1.0.0\nreplace left => evil.test/x v1.0.0"}, ["swapped"]),
     (package() | lock("other"), package(left="1.0.0"), ["lockfile-unchanged"]),
+    (provider("h1:mac", "zh:a"), provider("h1:linux", "zh:a"), None),
+    (provider("h1:mac", "zh:a"), provider("h1:mac", "zh:b"), ["checksum"]),
     (package(), package(left="*"), ["unbounded"]),
     (package(), package(lodahs="1.0.0"), ["typosquat"]),
     (package(), package(crossenv="1.0.0"), ["typosquat"]),
@@ -114,27 +138,60 @@ def test_markdown_and_sarif(plain):
     assert "names no commit" in plain.sandbox("audit", "nothing", "HEAD", status=2).stderr
 
 
-def answer_as_osv_and_npm(request):
-    if request.path == "/v1/querybatch":
-        queries = json.loads(request.body)["queries"]
-        pages = {("flawed", None): {"vulns": [{"id": "GHSA-1"}], "next_page_token": "2"}, ("flawed", "2"): {"vulns": [{"id": "GHSA-2"}]}, ("hostile", None): {"vulns": [{"id": "MAL-1"}]}}
-        request.reply({"results": [pages.get((query["package"]["name"], query.get("page_token")), {}) for query in queries]}, 200 if len(queries) <= 1000 else 400)
-    else:
-        created = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(days=2 if request.path == "/newborn" else 900)
-        request.reply({"time": {"created": created.isoformat()}}, 404 if request.path == "/@made%2fup" else 200)
+def online(repo, server):
+    settings = {f"audit.registries.{name}": f'"{server.url}/{name}"' for name in REGISTRIES}
+    repo.configure(settings | {"audit.offline": "false", "audit.osv_url": f'"{server.url}/osv"'}).environment["XDG_CACHE_HOME"] = str(repo.home / "cache")
 
 
 def test_online_checks_are_paged_cached_and_never_silently_skipped(plain):
     many = {"package-lock.json": {"packages": {f"node_modules/p{i}": {"version": "1.0.0"} for i in range(1500)}}}
-    with Server(answer_as_osv_and_npm) as server:
-        plain.configure({"audit.offline": "false", "audit.osv_url": f'"{server.url}"', "audit.registries.npm": f'"{server.url}"'}).environment["XDG_CACHE_HOME"] = str(plain.home / "cache")
-        report = audit(plain, package(), package(flawed="1.0.0", hostile="^1.0.0", newborn="1.0.0", fine="1.0.0", **{"@made/up": "1.0.0"}) | many)
-        assert flags_of(report) == {"flawed": ["vulnerable"], "hostile": ["malware"], "newborn": ["young"], "@made/up": ["not-found"]}
-        assert "GHSA-1, GHSA-2" in str(report) and report["not_checked"] == []
+    advisories = [advisory(f"GHSA-{i}", "npm", "flawed") for i in range(1001)] + [advisory("MAL-1", "npm", "hostile")]
+    with PackageServices(advisories, {"npm": {"flawed": 900, "hostile": 900, "newborn": 2, "fine": 900, "withdrawn": None}}) as server:
+        online(plain, server)
+        report = audit(plain, package(), package(flawed="1.0.0", hostile="^1.0.0", newborn="1.0.0", fine="1.0.0", withdrawn="1.0.0", **{"@made/up": "1.0.0"}) | many)
+        assert flags_of(report) == {"flawed": ["vulnerable"], "hostile": ["malware"], "newborn": ["young"], "withdrawn": ["not-found"], "@made/up": ["not-found"]}
+        assert "GHSA-2 and 998 more" in str(report) and report["not_checked"] == []
         server.requests.clear()
         assert plain.json("audit", "HEAD~", "HEAD", status=1) == report
         assert len(plain.json("audit", "HEAD~", "HEAD", "--offline")["not_checked"]) == 2 and server.requests == []
     assert len(audit(plain, {}, package(another="1.0.0"))["not_checked"]) == 2
+
+
+def test_each_registry_is_asked_as_its_docs_say(plain):
+    gems = [f"g{i}" for i in range(14)]
+    ages = {"crates": {"q": 900, "cc": 900, "syn": 900, "serde": 2}, "pypi": {"left-pad": 2}, "go": {"a.test/Left": 900}, "rubygems": dict.fromkeys(gems, 900), "packagist": {"a/left": 2},
+            "maven": {"a.b:left": 900}, "google_maven": {"androidx.core:core": 900}, "gradle_plugins": {"a.c:a.c.gradle.plugin": 900}, "nuget": {"Left": 900}, "pub": {"dart_left": 2}, "hex": {"hex_left": 2}}
+    files = {"Cargo.toml": "[dependencies]\n" + "".join(f'{name} = "1"\n' for name in [*ages["crates"], "zzz"]), "requirements.txt": "Left_Pad==1", "go.mod": "require a.test/Left v1.0.0",
+             "Gemfile": "".join(f"gem '{name}', '1'\n" for name in gems), "composer.json": {"require": {"a/left": "1.0.0"}}, "a.csproj": '<PackageReference Include="Left" Version="1" />',
+             "libs.versions.toml": '[libraries]\na = "a.b:left:1"\nb = "androidx.core:core:1"\nc = "made:up:1"\n[plugins]\nd = "a.c:1"', "pubspec.yaml": "dependencies: {dart_left: 1.0.0}", "mix.exs": '{:hex_left, "1.0.0"}'}
+    with PackageServices([], ages) as server:
+        online(plain, server)
+        report = audit(plain, {}, files)
+    assert flags_of(report) == dict.fromkeys(["serde", "left-pad", "a/left", "dart_left", "hex_left"], ["young"]) | dict.fromkeys(["zzz", "made:up"], ["not-found"])
+    assert [text.split(":")[-1] for text in report["not_checked"]] == [" the registry gives no dates"] and "and 2 more" in report["not_checked"][0]
+
+
+def test_a_busy_server_is_asked_again_and_a_private_registry_excuses_a_missing_name(plain):
+    with PackageServices([], {}, busy=1) as server:
+        online(plain, server)
+        report = audit(plain, {"requirements.txt": "--extra-index-url https://r.test\n"}, {"requirements.txt": "--extra-index-url https://r.test\nown==1"})
+    assert [(change["flags"], change["serious"]) for change in report["dependencies"]] == [(["not-found"], False)] and report["not_checked"] == []
+
+
+@pytest.mark.parametrize("source", ["server", "database"])
+def test_a_version_is_held_to_ranges_that_osv_does_not_compare_or_is_not_checked(plain, source):
+    advisories = [advisory("GHSA-a", "GitHub Actions", "a/left", "4.1.3"), advisory("CVE-b", "ConanCenter", "ssl", "1.1.1w"), advisory("GHSA-c", "npm", "loose", "2.0.0"), advisory("GHSA-d", "npm", "locked", "1.0.1")]
+    steps = "".join(f"      - uses: {used}\n" for used in ["a/left/part@v4.1.2", "a/left@v4.1.3", "a/left@v4", "a/other@v4"])
+    files = {"action.yml": "runs:\n    steps:\n" + steps, "conan.lock": {"requires": ["ssl/1.1.1k", "ssl/1.1.2"]}} | package(loose="^1.0.0", locked="^1.0.0") | {"yarn.lock": 'locked@^1.0.0:\n  version "1.0.1"\n'}
+    with PackageServices(advisories, {"npm": {"loose": 900, "locked": 900}}) as server:
+        online(plain, server)
+        if source == "database":
+            for one in advisories:
+                plain.write(f"../osv/{one['affected'][0]['package']['ecosystem']}/{one['id']}.json", json.dumps(one))
+            plain.configure({"audit.database": f'"{plain.top}/osv"'})
+        report = audit(plain, {}, files)
+    assert [change["to"] for change in report["dependencies"] if change["flags"]] == ["v4.1.2", "1.1.1k"]
+    assert report["not_checked"] == ["whether advisories for some of their versions apply to a/left v4 (GHSA-a), loose ^1.0.0 (GHSA-c)"]
 
 
 def test_a_downloaded_database_is_used_offline_in_the_ecosystems_version_order(plain):

@@ -33,6 +33,18 @@ TEST_CASE("each reader of lines gives a result or an Error, whatever it is fed")
         {"gradle.lockfile", "# lock\na.b:c:1.0=compile\nempty=\n"},
         {"conanfile.txt", "[requires]\nzlib/1.3#ab\nfmt/[>=9]\n[generators]\nCMakeDeps\n"},
         {"conanfile.py", "requires = 'zlib/1.3', \"fmt/9\"\n"},
+        {"setup.cfg", "[options]\ninstall_requires = a; b\n  c>=1\ndependency_links=https://r.test\n"},
+        {"setup.py", "setup(install_requires=['a[b]', # c\n \"d\"])"},
+        {"a.py", "# /// script\n# dependencies = ['a']\n# ///\n"},
+        {"environment.yml", "channels: [a]\ndependencies:\n- b::c=1=d\n- pip: [e]\n"},
+        {"CMakeLists.txt",
+         "set(V 1)\nFetchContent_Declare(a URL \"https://r.test/${V}\" URL_HASH A=b)\nCPMAddPackage(URI gh:c/d#1)\n"},
+        {"Package.swift", ".package(url: \"git@g.test:a/b.git\", \"1.0.0\"..<\"2.0.0\")"},
+        {"Podfile.lock", "PODS:\n  - A (1):\n    - B/C\nDEPENDENCIES:\n  - A\n"},
+        {"mix.exs", "[{:a, \"~> 1\", hex: :b}, {:c, path: \"d\"}]"},
+        {"mix.lock",
+         "%{\"a\": {:hex, :a, \"1\", \"b\", [], [], \"hexpm:c\", \"d\"},\n  \"e\": {:git, \"f\", \"g\", []}}\n"},
+        {".terraform.lock.hcl", "provider \"r.test/a/b\" {\n version = \"1\"\n hashes = [\"h1:a\"]\n}\n"},
         {"Dockerfile",
          "ARG V=1\nFROM --platform=x r.test:5/a:${V:-2} \\\n AS b\nCOPY --from=c@sha256:ab / /\nFROM b\n"}};
     Dice dice(4);
@@ -71,4 +83,22 @@ TEST_CASE("an odd space does not hide a Dockerfile's image")
         REQUIRE(packages.size() == 1);
         CHECK(packages[0].name + " " + packages[0].version == "node 22");
     }
+}
+
+TEST_CASE("less usual entries are read as their own tools read them")
+{
+    const auto [path, text, expected] = GENERATE(table<std::string, std::string, Strings>({
+        {"go.mod", "require a v1.0.0\nreplace a v2.0.0 => b v3.0.0", {"a v1.0.0", "a v3.0.0"}},
+        {"requirements.txt", "a==${VERSION}", {"a ==${VERSION}"}},
+        {"pnpm-lock.yaml", "packages:\n  /a/1.0.0:\n", {"a 1.0.0"}},
+        {"setup.py", "setup(install_requires=[\n 'a=={}'.format(v), # 'b'\n 'c[d]==1'])", {"a =={}", "c 1"}},
+        {"setup.cfg", "[options]\ninstall_requires = a==1; b\n[flake8]\nmax = 1", {"a 1", "b "}},
+        {"deno.lock",
+         R"({"https://r.test/x/a@v1/b.ts": "c", "https://r.test/x/a@v1/d.ts": "e"})",
+         {"https://r.test/x/a v1"}},
+    }));
+    Strings listed;
+    for (const auto& package : read(path, text).packages)
+        listed.push_back(package.name + " " + package.version);
+    CHECK(listed == expected);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/audit/audit.hpp"
+#include "git_sandbox/base/pattern.hpp"
 
 namespace git_sandbox {
 
@@ -20,6 +21,8 @@ struct Package {
     bool has_install_script = false;
     /// The file that lists it, where that is an included one.
     std::string listed_in;
+    /// Where it is not the file's own, as for pip's packages in a conda environment.
+    std::string ecosystem;
 
     bool operator==(const Package&) const = default;
 };
@@ -51,6 +54,8 @@ struct ManifestKind {
     Manifest (*read)(const ManifestFile&) = nullptr;
     /// For a manifest, its lockfiles; for a lockfile, its manifests.
     Strings partners;
+    /// Where most files of that name list no dependencies: what those that do have in them.
+    std::optional<Pattern> marker;
 };
 
 inline constexpr std::size_t largest_manifest = std::size_t{64} << 20U;

@@ -29,6 +29,11 @@ struct DependencyChange {
     std::string registry_name;
     /// Empty where `to` is a range.
     std::string exact_version;
+    /// For an addition, the versions that the file had before; for a removal, those that it still has.
+    Strings other_versions;
+    bool is_from_lockfile = false;
+    /// Its file names a registry beside the usual one.
+    bool may_be_elsewhere = false;
     std::vector<DependencyFlag> flags;
 
     bool is_serious() const { return std::ranges::any_of(flags, &DependencyFlag::is_serious); }
@@ -39,7 +44,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(DependencyChange, ecosystem, nam
 struct AuditReport {
     std::vector<DependencyChange> dependencies;
     std::vector<Finding> risks;
-    /// Each look-up that was not made, and why.
+    /// Each file that has no reader and each look-up that was not made, and why.
     Strings not_checked;
     /// One of those was asked for, and failed.
     bool is_incomplete = false;

@@ -49,7 +49,15 @@ struct HttpReply {
     std::string body;
 };
 
-/// A GET, or a POST where there is a JSON body.
-HttpReply http_request(const std::string& url, const std::string& json_body, std::chrono::seconds timeout);
+struct HttpRequest {
+    std::string url;
+    std::chrono::seconds timeout;
+    std::string accept = "*/*";
+    /// Makes it a POST.
+    std::string json_body;
+};
+
+/// Where the server says "too many requests" or "unavailable", and asks for a short wait or none, tries twice more.
+HttpReply http_request(const HttpRequest& request);
 
 } // namespace git_sandbox

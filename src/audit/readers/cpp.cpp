@@ -78,9 +78,11 @@ Manifest read_conan_recipe(const ManifestFile& file)
 Manifest read_conan_lock(const ManifestFile& file)
 {
     Manifest manifest;
-    // Conan 1 has a "ref" in each node of a graph, and Conan 2 has lists.
-    visit_members(parse_json_object(file.text), [&](const std::string& key, const Json& value, const Json&) {
-        for (const auto& reference : key == "ref" || key.ends_with("requires") ? strings_of(value) : Strings{})
+    // Conan 2 has lists. Conan 1 has a graph, whose nodes have a "ref", or before 1.28 a "pref".
+    visit_members(parse_json_object(file.text), [&](const std::string& key, const Json& value, const Json& holder) {
+        const bool is_the_project = holder.contains("path");
+        const bool lists_packages = key == "ref" || key == "pref" ? !is_the_project : key.ends_with("requires");
+        for (const auto& reference : lists_packages ? strings_of(value) : Strings{})
             if (const auto package = from_conan_reference(reference))
                 manifest.packages.emplace_back(*package).is_direct = false;
     });

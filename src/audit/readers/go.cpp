@@ -15,7 +15,10 @@ bool apply_replacement(const Words& words, Manifest& manifest)
     const auto arrow = std::ranges::find(words, "=>");
     if (arrow == words.begin() || words.end() - arrow < 2)
         return false;
-    auto found = std::ranges::find(manifest.packages, words[0], &Package::name);
+    // With a version, it replaces that version alone.
+    auto found = std::ranges::find_if(manifest.packages, [&](const Package& required) {
+        return required.name == words[0] && (arrow - words.begin() == 1 || required.version == words[1]);
+    });
     auto& package = found != manifest.packages.end()
                         ? *found
                         : manifest.packages.emplace_back(Package{.name = std::string(words[0])});

@@ -9,36 +9,10 @@ namespace git_sandbox {
 
 namespace {
 
-/// "@scope/name@1.0" as its name and the rest.
-std::pair<std::string, std::string> split_descriptor(std::string_view descriptor)
-{
-    const auto at = std::min(descriptor.find('@', 1), descriptor.size());
-    return {std::string(descriptor.substr(0, at)), std::string(descriptor.substr(std::min(at + 1, descriptor.size())))};
-}
-
 bool is_exact(std::string_view version)
 {
     static const Pattern exact(R"(^\d+\.\d+\.\d+(?:[-+][\w.+-]+)?$)");
     return exact.found_in(version);
-}
-
-/// A name with what package.json may put after it: a range, an alias, or a source.
-Package from_specifier(const std::string& name, std::string_view specifier)
-{
-    Package package{.name = name, .version = std::string(trim(specifier))};
-    if (package.version.starts_with("npm:")) {
-        const auto [target, range] = split_descriptor(package.version.substr(4));
-        const bool is_range_alone = range.empty() && target.find_first_of("0123456789^~<>=*") == 0;
-        package.replaced_by = is_range_alone || target == name ? "" : target;
-        package.version = is_range_alone ? target : range;
-    } else if (package.version.starts_with("workspace:") || package.version.starts_with("catalog:")) {
-        package.source = "workspace";
-    } else if (package.version.find_first_of(":/") != std::string::npos || package.version.starts_with('.') ||
-               package.version.ends_with(".tgz")) {
-        package.source = package.version;
-    }
-    package.is_exact = is_exact(package.version);
-    return package;
 }
 
 void add_overrides(const Json& overrides, Manifest& manifest, const std::string& parent = {})
@@ -50,7 +24,7 @@ void add_overrides(const Json& overrides, Manifest& manifest, const std::string&
         if (value.is_object())
             add_overrides(value, manifest, name);
         else if (value.is_string() && !value.get<std::string>().starts_with('$'))
-            manifest.packages.emplace_back(from_specifier(name, value.get<std::string>())).is_direct = true;
+            manifest.packages.emplace_back(from_npm_specifier(name, value.get<std::string>())).is_direct = true;
     }
 }
 
@@ -59,7 +33,7 @@ void add_direct(const Json& dependencies, Manifest& manifest)
     if (!dependencies.is_null() && !dependencies.is_object() && !dependencies.empty())
         throw Error("its dependencies are not an object");
     for (const auto& [name, specifier] : dependencies.items())
-        manifest.packages.emplace_back(from_specifier(name, specifier.get<std::string>())).is_direct = true;
+        manifest.packages.emplace_back(from_npm_specifier(name, specifier.get<std::string>())).is_direct = true;
 }
 
 /// A registry's tarball lies at NAME/-/FILE, or, on GitHub's registry, below /download/.
@@ -88,7 +62,7 @@ void add_lock_entry(Package package, const Json& entry, Manifest& manifest)
 void add_nested_v1(const Json& dependencies, Manifest& manifest)
 {
     for (const auto& [name, entry] : dependencies.items()) {
-        add_lock_entry(from_specifier(name, text_of(entry, "version")), entry, manifest);
+        add_lock_entry(from_npm_specifier(name, text_of(entry, "version")), entry, manifest);
         add_nested_v1(member(entry, "dependencies"), manifest);
     }
 }
@@ -105,7 +79,7 @@ Manifest read_yarn_classic(std::string_view text)
             if (!line.ends_with(':'))
                 reject_line(i, "an entry of a yarn lockfile");
             const auto [name, specifier] = split_descriptor(trim(cut(line, ",").first, "\": "));
-            manifest.packages.push_back(from_specifier(name, specifier));
+            manifest.packages.push_back(from_npm_specifier(name, specifier));
             continue;
         }
         if (manifest.packages.empty())
@@ -128,6 +102,30 @@ Manifest read_yarn_classic(std::string_view text)
 }
 
 } // namespace
+
+std::pair<std::string, std::string> split_descriptor(std::string_view descriptor)
+{
+    const auto at = std::min(descriptor.find('@', 1), descriptor.size());
+    return {std::string(descriptor.substr(0, at)), std::string(descriptor.substr(std::min(at + 1, descriptor.size())))};
+}
+
+Package from_npm_specifier(const std::string& name, std::string_view specifier)
+{
+    Package package{.name = name, .version = std::string(trim(specifier))};
+    if (package.version.starts_with("npm:")) {
+        const auto [target, range] = split_descriptor(package.version.substr(4));
+        const bool is_range_alone = range.empty() && target.find_first_of("0123456789^~<>=*") == 0;
+        package.replaced_by = is_range_alone || target == name ? "" : target;
+        package.version = is_range_alone ? target : range;
+    } else if (package.version.starts_with("workspace:") || package.version.starts_with("catalog:")) {
+        package.source = "workspace";
+    } else if (package.version.find_first_of(":/") != std::string::npos || package.version.starts_with('.') ||
+               package.version.ends_with(".tgz")) {
+        package.source = package.version;
+    }
+    package.is_exact = is_exact(package.version);
+    return package;
+}
 
 Manifest read_package_json(const ManifestFile& file)
 {
@@ -208,8 +206,9 @@ Manifest read_pnpm_lock(const ManifestFile& file)
         auto [name, reference] = split_descriptor(cut(trim(key, "/"), "(").first);
         if (const auto old = key_of_version_5.find(key); !old.empty())
             std::tie(name, reference) = std::pair(old[1], old[2]);
-        auto package = from_specifier(entry.value("name", name), reference);
-        package.version = entry.value("version", package.version);
+        auto package = from_npm_specifier(entry.contains("name") ? text_of(entry, "name") : name, reference);
+        if (entry.contains("version"))
+            package.version = text_of(entry, "version");
         package.is_exact = is_exact(package.version);
         const auto& resolution = member(entry, "resolution");
         for (const auto* place : {"tarball", "repo", "directory"})
@@ -227,7 +226,7 @@ Manifest read_bun_lock(const ManifestFile& file)
     Manifest manifest;
     for (const auto& [key, entry] : member(json, "packages").items()) {
         const auto [name, reference] = split_descriptor(entry.at(0).get<std::string>());
-        auto package = from_specifier(name, reference);
+        auto package = from_npm_specifier(name, reference);
         if (package.source == "workspace" || reference == "root:")
             continue;
         if (key != name && !key.ends_with("/" + name))

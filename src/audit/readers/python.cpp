@@ -22,7 +22,7 @@ std::string normalised(std::string_view name)
 
 Package with_range(std::string_view name, std::string_view range)
 {
-    static const Pattern pinned(R"(^={2,3}([^*,=]+)$)");
+    static const Pattern pinned(R"(^={2,3}([^*,={]+)$)");
     const auto compact = replace_all(replace_all(range, " ", ""), "\t", "");
     const auto exact = pinned.find(compact);
     return {.name = normalised(name),
@@ -35,7 +35,7 @@ Package with_range(std::string_view name, std::string_view range)
 std::optional<Package> from_requirement(std::string_view text)
 {
     static const Pattern shape(
-        R"(^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:@\s*(\S+)|\(?((?:\s*,?\s*(?:[<>]=?|[=!~]==?)\s*[\w.*+!-]+)*)\s*,?\s*\)?)\s*(?:;.*)?$)");
+        R"(^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:@\s*(\S+)|\(?((?:\s*,?\s*(?:[<>]=?|[=!~]==?)\s*[\w.*+!${}-]+)*)\s*,?\s*\)?)\s*(?:;.*)?$)");
     const auto parts = shape.find(trim(text));
     if (parts.empty())
         return std::nullopt;
@@ -161,6 +161,17 @@ void add_table(const Json& table, Manifest& manifest)
     }
 }
 
+/// Of a package's many files, the one to check is any that does not carry its name.
+void add_file_url(const Json& file, Package& package, Manifest& manifest)
+{
+    const auto url = text_of(file, "url");
+    if (url.empty() || !package.source.empty())
+        return;
+    if (package.url.empty() || !normalised(file_name(url)).starts_with(package.name + "-"))
+        package.url = url;
+    manifest.registries.push_back(url);
+}
+
 void add_registries(const Json& tables, Manifest& manifest)
 {
     for (const auto& table : tables)
@@ -169,11 +180,16 @@ void add_registries(const Json& tables, Manifest& manifest)
 
 } // namespace
 
-Manifest read_requirements(const ManifestFile& file)
+Manifest read_requirement_lines(const ManifestFile& file, std::string_view text)
 {
     RequirementsReader reader(file.tree);
-    reader.read(file.path, file.text);
+    reader.read(file.path, text);
     return std::move(reader.manifest);
+}
+
+Manifest read_requirements(const ManifestFile& file)
+{
+    return read_requirement_lines(file, file.text);
 }
 
 Manifest read_pyproject(const ManifestFile& file)
@@ -183,8 +199,9 @@ Manifest read_pyproject(const ManifestFile& file)
     const auto& poetry = member(member(toml, "tool"), "poetry");
     const auto& uv = member(member(toml, "tool"), "uv");
     Manifest manifest;
-    for (const auto* list : {&member(project, "dependencies"), &member(member(toml, "build-system"), "requires"),
-                             &member(uv, "dev-dependencies"), &member(uv, "override-dependencies")})
+    for (const auto* list : {&member(project, "dependencies"), &member(toml, "dependencies"),
+                             &member(member(toml, "build-system"), "requires"), &member(uv, "dev-dependencies"),
+                             &member(uv, "override-dependencies")})
         add_requirements(*list, manifest);
     for (const auto* groups : {&member(project, "optional-dependencies"), &member(toml, "dependency-groups")})
         for (const auto& list : *groups)
@@ -202,6 +219,21 @@ Manifest read_pyproject(const ManifestFile& file)
     for (const auto* key : {"index-url", "extra-index-url"})
         append(manifest.registries, strings_of(member(uv, key)));
     return manifest;
+}
+
+/// PEP 723: a comment that holds TOML, with `dependencies` at its top and `[tool]` as in pyproject.toml.
+Manifest read_script_metadata(const ManifestFile& file)
+{
+    static const Pattern block(R"((?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+)# ///\r?$)");
+    const auto found = block.find(file.text);
+    std::string toml;
+    for (const auto line : lines(found.empty() ? "" : found[1])) {
+        // A block of another type may follow at once.
+        if (line == "# ///")
+            break;
+        toml.append(line.substr(std::min<std::size_t>(line.size(), 2))).append("\n");
+    }
+    return read_pyproject({file.path, toml, file.tree});
 }
 
 Manifest read_pipfile(const ManifestFile& file)
@@ -238,13 +270,31 @@ Manifest read_python_lock(const ManifestFile& file)
         for (const auto& item : files) {
             if (item.contains("hash"))
                 package.checksums.push_back(text_of(item, "hash"));
-            if (!item.contains("url") || !package.source.empty())
-                continue;
-            // Of a package's many files, the one to check is any that does not carry its name.
-            const auto url = text_of(item, "url");
-            if (package.url.empty() || !normalised(file_name(url)).starts_with(package.name + "-"))
-                package.url = url;
-            manifest.registries.push_back(url);
+            add_file_url(item, package, manifest);
+        }
+        manifest.packages.push_back(std::move(package));
+    }
+    return manifest;
+}
+
+/// PEP 751.
+Manifest read_pylock(const ManifestFile& file)
+{
+    const auto toml = parse_toml(file.text);
+    Manifest manifest;
+    for (const auto& entry : member(toml, "packages")) {
+        Package package{.name = normalised(text_of(entry, "name")), .version = text_of(entry, "version")};
+        for (const auto* place : {"vcs", "directory", "archive"})
+            package.source += source_in(member(entry, place));
+        if (package.source == ".")
+            continue;
+        manifest.registries.push_back(text_of(entry, "index"));
+        auto files = entry.value("wheels", Json::array());
+        files.push_back(member(entry, "sdist"));
+        for (const auto& item : files) {
+            for (const auto& [algorithm, hash] : member(item, "hashes").items())
+                package.checksums.push_back(algorithm + ":" + hash.get<std::string>());
+            add_file_url(item, package, manifest);
         }
         manifest.packages.push_back(std::move(package));
     }

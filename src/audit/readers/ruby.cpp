@@ -6,11 +6,11 @@
 
 namespace git_sandbox {
 
-Manifest read_gemfile(const ManifestFile& file)
+Manifest read_ruby_calls(const ManifestFile& file, const std::string& function)
 {
-    static const Pattern gem(
-        R"re((?m)^\s*(?:gem|\w+\.add_\w*dependency)[ \t(]+["']([\w.-]+)["']((?:[ \t]*,[ \t]*["'][^"'\n]*["'])*)([^\n#]*))re");
-    static const Pattern place(R"re(\b(?:git|github|path|source)(?::|\s*=>)\s*["']([^"']+))re");
+    const Pattern gem(R"re((?m)^\s*(?:\w+\.add_\w*dependency|)re" + function +
+                      R"re()[ \t(]+["']([\w.+-]+)(?:/[^"'\n]*)?["']((?:[ \t]*,[ \t]*["'][^"'\n]*["'])*)([^\n#]*))re");
+    static const Pattern place(R"re(\b(?:git|github|path|source|podspec)(?::|\s*=>)\s*["']([^"']+))re");
     static const Pattern registry(R"re((?m)^\s*source[ \t(]+["']([^"']+))re");
     Manifest manifest;
     for (const auto& match : gem.find_all(file.text)) {
@@ -25,6 +25,11 @@ Manifest read_gemfile(const ManifestFile& file)
     for (const auto& match : registry.find_all(file.text))
         manifest.registries.emplace_back(match[1]);
     return manifest;
+}
+
+Manifest read_gemfile(const ManifestFile& file)
+{
+    return read_ruby_calls(file, "gem");
 }
 
 Manifest read_gemfile_lock(const ManifestFile& file)
@@ -47,8 +52,8 @@ Manifest read_gemfile_lock(const ManifestFile& file)
                 reject_line(i, "a section of a Gemfile.lock");
         } else if (line.starts_with("  remote: ")) {
             remote = trim(cut(line, ": ").second);
-            if (section == "PATH" && !remote.starts_with('.') && !remote.starts_with('/'))
-                remote.insert(0, "./");
+            if (section == "PATH")
+                remote = as_path(remote);
             if (section == "GEM")
                 manifest.registries.push_back(remote);
         } else if (const auto parts = spec.find(line); !parts.empty()) {

@@ -27,7 +27,8 @@ int audit(Invocation& call)
         write_audit(page, report, call.arguments.has("--all") ? Detail::full : Detail::summary);
         call.terminal.print(page);
         if (!report.has_findings())
-            call.terminal.say("Nothing was flagged.");
+            call.terminal.say(report.not_checked.empty() ? "Nothing was flagged."
+                                                         : "Nothing was flagged in what was checked.");
     } else {
         call.terminal.print_raw(format == "markdown"
                                     ? audit_markdown(report)
