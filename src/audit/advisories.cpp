@@ -12,6 +12,7 @@
 #include "osv_database.hpp"
 
 #include <deque>
+#include <set>
 
 namespace git_sandbox {
 

@@ -60,7 +60,12 @@ const std::vector<ManifestKind>& kinds()
         {{"conanfile.txt"}, "ConanCenter", Role::manifest, read_conanfile, {"conan.lock"}},
         {{"conanfile.py"}, "ConanCenter", Role::program, read_conan_recipe, {"conan.lock"}},
         {{"conan.lock"}, "ConanCenter", Role::lockfile, read_conan_lock, {"conanfile.txt", "conanfile.py"}},
-        {{"*.py"}, "PyPI", Role::manifest, read_script_metadata, {}, Pattern("(?m)^# /// script")},
+        {{"*.py"},
+         "PyPI",
+         Role::manifest,
+         read_script_metadata,
+         {},
+         Pattern(R"((?m)(?:^|\r)# /// script[ \t]*(?:\r|$))")},
         {{"CMakeLists.txt", "*.cmake"},
          "CMake",
          Role::manifest,
@@ -93,7 +98,7 @@ const std::vector<ManifestKind>& kinds()
          Role::manifest,
          read_conda_environment,
          {},
-         Pattern("(?m)^dependencies *:")},
+         Pattern(R"((?m)(?:^|\r)dependencies *:)")},
         {{".gitmodules"}, "git submodule", Role::manifest, read_gitmodules},
     };
     return all;

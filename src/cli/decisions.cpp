@@ -61,7 +61,7 @@ std::vector<unsigned> runs_to_commit(const Run& range)
     std::vector<unsigned> ids;
     for (const auto& member : range.members) {
         const auto& record = member.record;
-        if (!record.is_in_tree && !ids.empty() && !(record.includes && record.from == ids.back()))
+        if (!record.is_in_tree && !ids.empty() && (!record.includes || record.from != ids.back()))
             throw Error(fmt::format("runs {} and {} are isolated from each other", ids.back(), record.id),
                         "commit one after the other, with `--rebase`");
         // One that started from another includes it.

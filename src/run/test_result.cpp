@@ -16,7 +16,8 @@ void store_output(int output, const fs::path& file, User& user)
     constexpr std::size_t most = std::size_t{16} << 20U;
     std::string text;
     read_blocks(output, [&](std::string_view block) {
-        if ((text += block).size() > 2 * most)
+        text += block;
+        if (text.size() > 2 * most)
             text.replace(0, text.size() - most, "(the start is left out)\n");
         if (const auto recent = split(block, "\r\n"); !recent.empty())
             user.working_on(printable_output(recent.back().substr(0, 400), Colours::drop));

@@ -132,9 +132,7 @@ private:
     /// `line` is that of the secret, which starts at `at`.
     Secret describe(Match& match, std::string_view text, std::size_t at, unsigned line) const
     {
-        const auto line_of = [&](const char* earlier) {
-            return line - count_line_breaks({earlier, match.place.data()});
-        };
+        const auto line_of = [&](const char* earlier) { return line - count_line_breaks({earlier, text.data() + at}); };
         const auto start = static_cast<std::size_t>(match.around.data() - text.data());
         const auto after = cut(text.substr(start + match.around.size(), line_reach), "\n").first;
         const auto first = line_of(match.around.data());
@@ -217,10 +215,8 @@ private:
             if (secret.empty() || (rule.trigger == Rule::Trigger::token && start > window.from &&
                                    std::isalnum(static_cast<unsigned char>(text[start - 1])) != 0))
                 continue;
-            const Candidate candidate{secret,
-                                      {line_before(text, start).data(), secret.data()},
-                                      groups[0].substr(at + secret.size() - start),
-                                      is_credential_file_};
+            const Candidate candidate{secret, text.substr(0, at).substr(start - line_before(text, start).size()),
+                                      groups[0].substr(at + secret.size() - start), is_credential_file_};
             const auto verdict =
                 std::min(judge(rule, candidate, matcher_.rules_), at_most_for_length(rule, groups, candidate.before));
             const bool is_noise =

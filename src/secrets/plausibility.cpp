@@ -86,9 +86,10 @@ bool is_password(const Candidate& candidate)
     static const Pattern stand_in(
         R"((?i)^(?:(?:my|the|some|db|user|test|fake|dummy)?[_-]?(?:pass(?:wo?r?d)?|pwd?|secret|token|key)\d*|user(?:name)?|foo|bar|baz|test|x+|\*+|none|null|true|false)$)");
     const auto value = candidate.secret;
-    return !stand_in.found_in(value) &&
-           !(reference.found_in(value) &&
-             (!candidate.is_in_credential_file || reads_as_words(trim(value, "${}")) || reads_as_words(value)));
+    const bool is_reference =
+        reference.found_in(value) &&
+        (!candidate.is_in_credential_file || reads_as_words(trim(value, "${}")) || reads_as_words(value));
+    return !is_reference && !stand_in.found_in(value);
 }
 
 /// A vendor's name and its exact format say much, so where the name says "key" too, any value but words is a guess.

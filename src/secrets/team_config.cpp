@@ -64,7 +64,7 @@ Rule rule_from(const Json& table)
 Json extended(Json base, const Json& rule)
 {
     for (const auto* key : {"description", "entropy", "secretgroup", "regex", "path"})
-        if (const auto& value = member(rule, key); !value.is_null() && value != "" && value != 0)
+        if (const auto& value = member(rule, key); !has(Json::array({nullptr, "", 0}), value))
             base[key] = value;
     for (const auto& keyword : member(rule, "keywords"))
         base["keywords"].push_back(keyword);
@@ -153,6 +153,8 @@ Json TeamConfig::add_file(const std::string& path, const FileReader& read_file, 
             table, "rules.",
             "id description path regex secretgroup entropy keywords tags allowlist allowlists required skipreport");
         const auto id = text_of(table, "id");
+        if (id.empty())
+            throw Error("a rule has no id");
         add_allowlists(table, {id});
         rules[id] = inherited.contains(id) ? extended(inherited[id], table) : table;
         if ((table.contains("regex") || table.contains("path")) && std::erase(disabled_, id) > 0)
@@ -179,7 +181,7 @@ TeamConfig TeamConfig::read(const FileReader& read_file)
     }
     const auto ignored = decode_text(read_file(".gitleaksignore").value_or(""));
     config.sources_ += ignored;
-    for (const auto line : lines(ignored))
+    for (const auto line : split(ignored, "\r\n"))
         config.fingerprints_.insert(replace_all(trim(line), "\\", "/"));
     return config;
 }
@@ -218,13 +220,13 @@ RuleSet TeamConfig::rules() const
 Strings TeamConfig::unsupported() const
 {
     auto found = unknown_keys_;
-    auto ids = disabled_;
+    // Without the defaults, what it disables is a rule of the file that it extends.
+    auto ids = uses_default_ ? disabled_ : Strings{};
     for (const auto& list : allowlists_)
         append(ids, list.rules);
     const auto known = ids.empty() ? RuleSet{} : rules();
     for (const auto& id : ids)
-        if (std::ranges::none_of(known.rules, [&](const Rule& rule) { return rule.is_named(id); }) &&
-            !(has(disabled_, id) && !uses_default_))
+        if (std::ranges::none_of(known.rules, [&](const Rule& rule) { return rule.is_named(id); }))
             found.push_back("the rule " + id);
     sort_unique(found);
     return found;

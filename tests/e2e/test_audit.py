@@ -99,7 +99,8 @@ def test_offline_check(plain, before, after, expected):
 
 
 @pytest.mark.parametrize("path, text", [("package.json", '{"dependencies": '), ("setup.py", "import os"), ("yarn.lock", "<<<<<<< HEAD\n"), ("requirements.txt", "-r missing.txt"), ("pom.xml", "<project>"),
-    ("requirements.txt", "# note\revil==1"), ("requirements.txt", "# note\fevil==1"), ("pnpm-lock.yaml", "# note\rpackages: {}")])
+    ("requirements.txt", "# note\revil==1"), ("requirements.txt", "# note\fevil==1"), ("pnpm-lock.yaml", "# note\rpackages: {}"),
+    ("a.py", "import a\r# /// script\r"), ("a.py", "# /// script\n# dependencies = []\n"), ("environment.yml", "name: a\rdependencies: [a]")])
 def test_a_manifest_that_cannot_be_read_is_never_clean(plain, path, text):
     assert (path, "unreadable-manifest") in [(risk["path"], risk["kind"]) for risk in audit(plain, {}, {path: text})["risks"]]
     plain.sandbox("audit", "HEAD~", "HEAD", status=1)

@@ -41,7 +41,7 @@ MANIFESTS = {
     "l/pylock.dev.toml": ("PyPI", "left", '[[packages]]\nname = "left"\nversion = "{version}"\nwheels = [{url = "https://files.pythonhosted.org/left-{version}.whl", hashes = {sha256 = "{version}"}}]\n'),
     "setup.cfg": ("PyPI", "left", "[metadata]\nversion = {version}\n[options.extras_require]\ndev =\n    # tools\n    left == {version} ; os_name == 'nt'\n"),
     "y/setup.py": ("PyPI", "left", "setup(\n  version='{version}',\n  extras_require={'dev': ['left[a]=={version}']},\n)\n"),
-    "tool.py": ("PyPI", "left", '#!/usr/bin/env -S uv run\n# /// script\n# dependencies = [\n#   "left=={version}",\n# ]\n# ///\nimport left\n'),
+    "tool.py": ("PyPI", "left", '#!/usr/bin/env -S uv run\n# /// script \n# dependencies = [\n#   "left=={version}",\n# ]\n# ///\nimport left\n'),
     "environment.yml": ("conda", "left", "channels: [conda-forge]\ndependencies:\n  - conda-forge::left={version}=py_0\n"),
     "pip/environment.yaml": ("PyPI", "left", "dependencies:\n  - pip\n  - pip:\n    - left=={version}\n"),
     "d/deno.jsonc": ("JSR", "@s/left", '{"imports": {"left/": "jsr:/@s/left@{version}/mod/"}} // map'),

@@ -107,7 +107,8 @@ TEST_CASE("the revert of a range takes back its commits and keeps the user's edi
     std::vector<Run> runs;
     for (const unsigned id : {1, 2})
         runs.push_back(repo.journal.find(id).value());
-    CHECK(commits_leaving(repo.repository, Run::spanning(repo.repository, std::move(runs))).at("main").size() == 2);
+    const auto range = Run::spanning(repo.repository, std::move(runs));
+    CHECK(commits_leaving(repo.repository, range).at("main").size() == 2);
 
     const auto before = repo.picture();
     repo.revert_with(2, {1});

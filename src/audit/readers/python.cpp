@@ -224,15 +224,13 @@ Manifest read_pyproject(const ManifestFile& file)
 /// PEP 723: a comment that holds TOML, with `dependencies` at its top and `[tool]` as in pyproject.toml.
 Manifest read_script_metadata(const ManifestFile& file)
 {
-    static const Pattern block(R"((?m)^# /// script\r?\n((?:#(?: .*)?\r?\n)+)# ///\r?$)");
+    static const Pattern block(R"((?m)^# /// script[ \t\r]*\n((?:#(?: .*)?\r?\n)*?)# ///[ \t\r]*$)");
     const auto found = block.find(file.text);
+    if (found.empty() && contains(file.text, "# /// script"))
+        throw Error("its `# /// script` block does not end in `# ///`");
     std::string toml;
-    for (const auto line : lines(found.empty() ? "" : found[1])) {
-        // A block of another type may follow at once.
-        if (line == "# ///")
-            break;
+    for (const auto line : lines(found.empty() ? "" : found[1]))
         toml.append(line.substr(std::min<std::size_t>(line.size(), 2))).append("\n");
-    }
     return read_pyproject({file.path, toml, file.tree});
 }
 

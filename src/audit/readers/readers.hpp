@@ -2,6 +2,8 @@
 
 #include "git_sandbox/audit/package.hpp"
 
+#include <fmt/format.h>
+
 namespace git_sandbox {
 
 Manifest read_package_json(const ManifestFile& file);

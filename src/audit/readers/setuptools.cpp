@@ -62,8 +62,8 @@ Manifest read_setup_py(const ManifestFile& file)
                 if (text[3].empty())
                     append(manifest.packages,
                            read_requirement_lines(file, text[1].empty() ? text[2] : text[1]).packages);
-            } catch (
-                const Error&) { // NOLINT(bugprone-empty-catch): any program is a finding, for what is not plain in it
+            } catch (const Error&) {
+                continue; // Any program is a finding, for what is not plain in it.
             }
         }
     }
