@@ -121,7 +121,8 @@ bool is_credential_in_dotenv(const Candidate& candidate)
         R"((?i)(?:key|secret|token|pass|pwd|_pw\b|_pin\b|credential|auth|salt|private|dsn|signature|webhook|cookie|license)[\w.-]*\W*$)");
     static const Pattern about_one(
         R"((?i)(?:_(?:path|file|dir|name|user|username|url|uri|host|port|domain|region|ttl|expiry|expires_in|timeout|length|enabled|type|mode|method|provider|algorithm)|author)\W*$)");
-    static const Pattern harmless(R"((?i)^(?:true|false|yes|no|on|off|enabled|disabled|null|none|\d{1,3}|\$\w+)$)");
+    static const Pattern harmless(
+        R"((?i)^(?:true|false|yes|no|on|off|enabled|disabled|null|none|\d{1,3}|\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+))$)");
     static const Pattern quantity(
         R"((?i)^(?:-?\d{1,5}(?:\.\d{1,3})?(?:ms|[smhdw]|[kmg]i?b?)?|\d{1,3}0{2,7}|86400+|604800+|2592000+|31536000+)$)");
     static const Pattern names_a_password(R"((?i)(?:secret|pass|passw(?:or)?d|passphrase|passcode|pwd|_pw|_pin)\W*$)");

@@ -47,7 +47,8 @@ bool Scanner::is_allowed(Secret finding, Purpose purpose, Entry::Status status) 
 {
     if (purpose == Purpose::review)
         finding.line_text = replace_all(finding.line_text, "gitleaks:allow", "");
-    if (is_accepted(finding.content_key()))
+    // History is read on another thread than the one that accepts, and is sifted when it is told.
+    if (purpose != Purpose::history && is_accepted(finding.content_key()))
         return true;
     if (trust_ == Trust::withheld && status != Entry::Status::tracked)
         return contains(finding.line_text, "gitleaks:allow");

@@ -197,12 +197,13 @@ RuleSet TeamConfig::rules() const
     std::erase_if(set.rules,
                   [&](const Rule& rule) { return std::ranges::find(rules_, rule.id, &Rule::id) != rules_.end(); });
     for (const auto& own : rules_) {
-        const bool extends = !has(redefined_, own.id) && (uses_default_ || (!own.regex && !own.path));
+        const bool extends = !has(redefined_, own.id) && (uses_default_ || (!own.regex && !own.path)) &&
+                             std::ranges::any_of(built_in, [&](const Rule& base) { return base.is_named(own.id); });
         std::vector<Rule> merged;
         for (const auto& base : built_in)
             if (extends && base.is_named(own.id) && (base.id == own.id || own.regex))
                 merged.push_back(extended(base, own));
-        if (merged.empty() && (own.regex || own.path))
+        if (!extends && (own.regex || own.path))
             merged = {own};
         for (auto& rule : merged) {
             // gitleaks looks for a required rule whether its keywords are there or not.

@@ -69,6 +69,7 @@ TEST_CASE("a rule with a default's id is merged with it")
     CHECK(found(config(with_defaults + rule + "path = 'txt$'"), token) == hit);
     CHECK(found(config(with_defaults + rule + "path = 'txt$'"), token, "a.md").empty());
     CHECK(found(config(with_defaults + rule + "path = 'txt$'"), "no secret").empty());
+    CHECK(found(config(with_defaults + "[[rules]]\nid = 'jwt-base64'\npath = 'txt$'"), "no secret").empty());
     CHECK(found(config(with_defaults + rule + "entropy = 3.5"), token) == hit);
     CHECK(found(config(with_defaults + rule + "entropy = 5"), token).empty());
     CHECK(found(config(with_defaults + rule + "regex = '(?:glpat|own)-\\d+'\nkeywords = ['own']"), "glpat-1") == hit);

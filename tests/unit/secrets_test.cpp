@@ -216,6 +216,8 @@ TEST_CASE("in a file that holds credentials, only a plain placeholder is left un
         {".env", "DB_PASSWORD=@", "Example!2024xK"},
         {".env", "DB_PASSWORD=@", "p%sK8q2"},
         {".env", "DB_PASSWORD=${OTHER:-@}", "hunter2"},
+        {".env", "DB_PASSWORD=@", "$ecr3tPw9"},
+        {".env", "DB_PASSWORD=$OTHER_2", ""},
         {".npmrc", "_password=@", "$ecr3t!x"},
         {".git-credentials", "https://me:@@example.com", "tiger77"},
         {".env", "API_KEY=your_api_key_here", ""},
