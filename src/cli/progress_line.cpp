@@ -6,6 +6,7 @@
 #include "git_sandbox/base/units.hpp"
 
 #include <sys/ioctl.h>
+#include <termios.h>
 
 namespace git_sandbox {
 
@@ -38,7 +39,10 @@ void ProgressLine::write(const Page& page)
 {
     const std::scoped_lock lock(mutex_);
     clear();
-    write_quietly(page.fd(), page.text());
+    // While a container starts, the engine has the terminal in raw mode, where a line feed stays in its column.
+    termios modes{};
+    const bool is_raw = ::tcgetattr(page.fd(), &modes) == 0 && (modes.c_oflag & OPOST) == 0;
+    write_quietly(page.fd(), is_raw ? replace_all(page.text(), "\n", "\r\n") : page.text());
 }
 
 void ProgressLine::stop()

@@ -96,3 +96,7 @@ def test_a_secret_in_history_is_named_and_stops_nothing(repo):
     place = repo.host("git rev-parse --short=7 HEAD~").strip() + ":old.py"
     assert "history" not in repo.configure({"secrets.history": "false"}).run("true").stderr
     assert f"the agent can read 1 secret in history: {place}" in repo.configure({"secrets.history": "true"}).run("sleep 2").stderr
+    repo.commit({"new.py": token(seed=1)}).commit({"new.py": "gone"})
+    with Terminal(repo, "git sandbox run -- echo ready") as terminal:
+        terminal.expect("\nready\n")
+        terminal.expect("in history")
