@@ -95,7 +95,7 @@ def test_a_dev_container_sets_the_sandbox_up_once_it_is_trusted(repo):
         repo.sandbox("trust", "--yes")
         result = repo.run(show, env={"HOST_TOKEN": "private"})
         assert result.stdout == f"it's $dev||{repo.path}/bin\n" and "initializeCommand, privileged, runArgs" in result.stderr
-        assert f"cannot listen on port {ports[0]}" in result.stderr and [file["path"] for file in repo.json("show")["files"]] == ["log"]
+        assert f"port {ports[0]} is taken on this machine" in result.stderr and [file["path"] for file in repo.json("show")["files"]] == ["log"]
         process = repo.start(f"python -m http.server {ports[1]} > /dev/null 2>&1 &")
         wait_until(lambda: "README.md" in repo.host(f"curl -s 127.0.0.1:{ports[1]} || true"))
         process.communicate()
