@@ -99,6 +99,13 @@ for locale in ${GIT_SANDBOX_LOCALES:-}; do
     fi
 done
 
+# The host's plugins and conversations. One that has gone on in here is newer, and stays.
+for folder in /run/git-sandbox/brought/*; do
+    [ -d "$folder" ] || continue
+    mkdir -p "$HOME/$GIT_SANDBOX_AGENT_FOLDER"
+    brought=$(cp -RPuv --remove-destination --preserve=timestamps "$folder/." "$HOME/$GIT_SANDBOX_AGENT_FOLDER/") || true
+    case $brought in *.jsonl*) has_new_conversations=1 ;; esac
+done
 [ ! -d $inbox/home ] || cp -R --remove-destination $inbox/home/. "$HOME/"
 if [ -f $inbox/instructions ]; then
     file=$HOME/$GIT_SANDBOX_INSTRUCTIONS
@@ -109,7 +116,7 @@ if [ -f $inbox/instructions ]; then
     } > /tmp/instructions
     mv -f /tmp/instructions "$file"
 fi
-[ ! -f $inbox/prepare ] || sh $inbox/prepare < /dev/null
+[ ! -f $inbox/prepare ] || HAS_NEW_CONVERSATIONS=${has_new_conversations:-} sh $inbox/prepare < /dev/null
 exec 9<&-
 
 [ ! -f $inbox/leave ] || sh $inbox/leave restore < /dev/null >&2 || true
@@ -128,6 +135,13 @@ for setup in "$inbox"/setup-*; do
     fi
 done
 [ ! -f $inbox/start ] || run_projects $inbox/start || true
+
+[ ! -f $inbox/needs ] || while read -r program text; do
+    if ! command -v "$program" > /dev/null && ! grep -qsxF -- "$text" ~/.git-sandbox-told; then
+        tell set-up "$text"
+        printf '%s\n' "$text" >> ~/.git-sandbox-told
+    fi
+done < $inbox/needs
 
 if [ -n "${TERM:-}" ] && ! infocmp > /dev/null 2>&1; then
     export TERM=xterm-256color

@@ -50,7 +50,7 @@ install() {
         mkdir -p "$home"
         apt_as_user apt-get update
         apt_as_user apt-get install -y --download-only --no-install-recommends "${source#apt:}"
-        # Only what needs no place of its own in the system.
+        # Only what needs no place of its own in the system. A set-up can take more from there.
         find /tmp/apt/archives -name '*_all.deb' -exec dpkg-deb --extract {} "$home" ';'
         ;;
     *)

@@ -7,6 +7,7 @@
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/base/toml.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "git_sandbox/runtime/job.hpp"
 
@@ -72,12 +73,7 @@ void renew_on_host(const Agent& agent)
         throw Error(
             fmt::format("the host's login has expired, and {} is not installed to renew it; run `git sandbox login {}`",
                         agent.refresh_command[0], agent.name));
-    // In an empty folder, where there are no project settings of the agent's making for it to load.
-    const TempFolder empty(cache_folder());
-    capture({.arguments = agent.refresh_command, .folder = empty.path()},
-            {.input = agent.refresh_input,
-             .timeout = std::chrono::seconds(60),
-             .keep_input_open_until = agent.refresh_done});
+    run_on_host({agent.refresh_command}, {.input = agent.refresh_input, .keep_input_open_until = agent.refresh_done});
 }
 
 /// A refresh token works once, so only the agent's own program uses it, on the one stored copy, one at a time.
@@ -87,7 +83,8 @@ Login::Token fresh_token(const Backend& backend, const Agent& agent, const Login
         // Codex empties its file before it writes a new login there.
         return !token.value.empty() && !token.has_expired && login.header_lines(token) != rejected;
     };
-    if (auto token = login.read(); is_good(token) || !login.kind.renewable || agent.refresh_command.empty())
+    if (auto token = login.read(rejected.empty() ? Helper::Age::recent : Helper::Age::fresh);
+        is_good(token) || !login.kind.renewable || agent.refresh_command.empty())
         return token;
     const auto one_at_a_time = FileLock::wait_for(state_folder() / (agent.name + "-renewal.lock"));
     if (auto token = login.read(); is_good(token))
@@ -100,11 +97,22 @@ Login::Token fresh_token(const Backend& backend, const Agent& agent, const Login
     return login.read();
 }
 
-std::string describe(const Login& login)
+/// "…: a ChatGPT plan, for chatgpt.com".
+std::string whose_and_where(const Login& login)
 {
-    return login.owner == Login::Owner::variable  ? login.kind.variable
-           : login.owner == Login::Owner::backend ? "the sandbox's own login"
-                                                  : "your login";
+    return fmt::format("{}{}, for {}", login.kind.name.empty() ? "" : ": ", login.kind.name,
+                       Url::parse(login.base_url).value().host);
+}
+
+void point_at(const std::string& base_url, const Agent& agent, const Login& login, Launch& launch)
+{
+    add_variables(login.api_env, launch.spec, base_url);
+    if (login.stored)
+        add_variables(login.read().facts, launch.spec);
+    auto settings = login.kind.api_settings.empty() ? agent.api_settings : login.kind.api_settings;
+    for (const auto& [name, value] : {std::pair{"{base_url}", base_url}, {"{provider}", login.provider}})
+        settings = replace_all(settings, fmt::format("\"{}\"", name), Json(value).dump());
+    add_settings(launch, agent.sandbox_file, parse_toml(settings));
 }
 
 } // namespace
@@ -122,14 +130,29 @@ ContainerSpec::Input input_for_our_streams()
                                                                        : ContainerSpec::Input::pipe;
 }
 
-std::optional<Login> require_login(const Settings& settings, const Agent& agent, const Strings& arguments)
+void add_settings(Launch& launch, const fs::path& file, const Json& settings)
 {
-    const bool logs_in_by_itself = std::ranges::any_of(agent.own_login_variables, [&](const auto& name) {
-        return has(settings.run.env, name) && !environment(name).empty();
-    });
+    if (file.empty() || settings.empty())
+        return;
+    const auto source = launch.inbox / "settings" / file.filename();
+    auto all = read_settings(source);
+    if (all.is_null())
+        launch.spec.mounts.push_back({Mount::Kind::read_only, source, file});
+    all.merge_patch(settings);
+    write_file(source, file.extension() == ".toml" ? format_toml(all) : format_json(all), 0644);
+}
+
+std::optional<Login> require_login(const Settings& settings, const HostSetup& setup)
+{
+    const auto& [agent, arguments] = std::tie(setup.agent, setup.arguments);
+    const bool logs_in_by_itself =
+        std::ranges::any_of(
+            agent.own_login_variables,
+            [&](const auto& name) { return has(settings.run.env, name) && !environment(name).empty(); }) ||
+        std::ranges::any_of(agent.own_login_settings, [&](const auto& condition) { return setup.holds(condition); });
     if (logs_in_by_itself || agent.logins.empty())
         return std::nullopt;
-    auto login = Login::find(agent);
+    auto login = Login::find(setup);
     const bool only_asks = arguments.size() == 1 && has(Strings{"--version", "--help", "-h"}, arguments[0]);
     if (login || only_asks || !settings.network.relay_login)
         return login;
@@ -137,7 +160,7 @@ std::optional<Login> require_login(const Settings& settings, const Agent& agent,
     if (!agent.login_command.empty())
         ways.push_back(fmt::format("run `git sandbox login {}`", agent.name));
     for (const auto& kind : agent.logins)
-        if (kind.variable.ends_with("_KEY"))
+        if (kind.variable.ends_with("_KEY") && kind.only_with.empty())
             ways.push_back("set " + kind.variable);
     throw Error(fmt::format("no login for {}", agent.name), join(ways, ", or "));
 }
@@ -162,11 +185,18 @@ Strings connect_to_model(const Backend& backend, const Agent& agent, const std::
         launch.denied_hosts = agent.hosts;
         launch.denied_hosts.push_back(api.authority());
         if (network.mode != NetworkMode::none) {
-            launch.key_relay =
-                KeyRelay{login->base_url, agent.api_paths, [backend, agent, login = *login](const Strings& rejected) {
-                             return login.header_lines(fresh_token(backend, agent, login, rejected));
-                         }};
-            user.tell("login", describe(*login) + " stays on the host");
+            auto paths = login->api_paths;
+            // The vendor fetches what the agent asks it to, which is a way out that an empty allow-list must not have.
+            if (!network.allow.empty())
+                append(paths, agent.search_paths);
+            launch.key_relay = KeyRelay{.base_url = login->base_url,
+                                        .paths = paths,
+                                        .credential =
+                                            [backend, agent, login = *login](const Strings& rejected) {
+                                                return login.header_lines(fresh_token(backend, agent, login, rejected));
+                                            },
+                                        .query = login->query};
+            user.tell("login", login->source + " stays on the host" + whose_and_where(*login));
         }
     } else {
         base_url = login->base_url;
@@ -175,10 +205,12 @@ Strings connect_to_model(const Backend& backend, const Agent& agent, const std::
             fresh_token(backend, agent, *login, {}).value;
         launch.allowed_hosts = agent.hosts;
         launch.allowed_hosts.push_back(api.authority());
-        user.tell("login", "not relayed: the agent holds " + describe(*login) +
+        user.tell("login", "not relayed: the agent holds " + login->source + whose_and_where(*login) +
                                (login->kind.renewable ? ", until its access token expires" : ""));
     }
-    add_variables(agent.api_env, launch.spec, base_url);
+    if (!login->ignored_variable.empty())
+        user.tell("login", login->ignored_variable + " is not applied, since this login is not for that address");
+    point_at(base_url, agent, *login, launch);
     Strings arguments;
     for (const auto& argument : agent.api_arguments)
         arguments.push_back(replace_all(argument, "{base_url}", base_url));

@@ -3,10 +3,8 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/pattern.hpp"
-#include "git_sandbox/network/proxy.hpp"
-
-#include <mutex>
 
 namespace git_sandbox {
 
@@ -21,6 +19,22 @@ std::string typed_text(const Json& message)
         if (const auto text = text_of(block, "text"); !text.empty() && !trim(text).starts_with('<'))
             typed = text;
     return typed.starts_with('<') ? "" : typed;
+}
+
+/// The queries and addresses in a request to Codex's search.
+Strings searched_for(std::string_view body)
+{
+    Strings searches;
+    try {
+        const auto request = parse_json(body);
+        for (const auto& commands : member(request, "commands"))
+            for (const auto& command : commands)
+                if (const auto text = text_of(command, "q") + text_of(command, "ref_id"); !text.empty())
+                    searches.push_back(text);
+    } catch (const Error&) {
+        return {"(unreadable)"};
+    }
+    return searches;
 }
 
 Strings by_id(const Agent& agent, const Conversation& conversation)
@@ -52,32 +66,44 @@ std::string prompt_in(std::string_view request_body)
     return std::string(trim(prompt).substr(0, 1000));
 }
 
-void watch_conversation(const Agent& agent, const fs::path& run_folder, KeyRelay& relay)
+void ConversationLog::change(const std::function<void(Conversation&)>& edit)
 {
-    struct Seen {
-        std::mutex mutex;
-        Conversation conversation;
-        unsigned requests = 0;
-    };
+    const std::scoped_lock lock(mutex_);
+    auto now = conversation_;
+    edit(now);
+    try {
+        if (now != conversation_)
+            save_json(file_, conversation_ = now);
+    } catch (const Error& failure) {
+        log_line("conversation", failure.what());
+    }
+}
 
-    relay.observe = [seen = std::make_shared<Seen>(), header = agent.conversation_header,
-                     file = conversation_file(run_folder)](const auto& headers, std::string_view body) {
-        // It goes into a command that the user is shown.
-        static const Pattern plain_id(R"(^[0-9a-f][0-9a-f-]{7,63}$)");
-        const std::scoped_lock lock(seen->mutex);
-        auto now = seen->conversation;
+void ConversationLog::see_request(std::string_view path,
+                                  const std::vector<std::pair<std::string, std::string>>& headers,
+                                  std::string_view body)
+{
+    // It goes into a command that the user is shown.
+    static const Pattern plain_id(R"(^[0-9a-f][0-9a-f-]{7,63}$)");
+    constexpr std::size_t most_searches = 50;
+    const bool asks_search_api = is_within_any(path, search_paths_);
+    // Claude Code searches by a request of its own, with a tool that the vendor runs.
+    const bool is_search = asks_search_api || contains(body, R"("type":"web_search_2)");
+    change([&](Conversation& now) {
         for (const auto& [name, value] : headers)
-            if (lowercase(name) == header && plain_id.found_in(value))
+            if (lowercase(name) == header_ && plain_id.found_in(value))
                 now.id = value;
-        if (now.prompt.empty() && ++seen->requests <= 20)
+        if (now.prompt.empty() && ++requests_ <= 20)
             now.prompt = prompt_in(body);
-        try {
-            if (now.id != seen->conversation.id || now.prompt != seen->conversation.prompt)
-                save_json(file, seen->conversation = now);
-        } catch (const Error& failure) {
-            log_line("conversation", failure.what());
-        }
-    };
+        if (!is_search)
+            return;
+        ++now.search_count;
+        for (const auto& text : asks_search_api
+                                    ? searched_for(body)
+                                    : Strings{replace_all(prompt_in(body), "Perform a web search for the query: ", "")})
+            if (now.searches.size() < most_searches)
+                now.searches.push_back(text.substr(0, 200));
+    });
 }
 
 Strings resuming(const Agent& agent, const Conversation& conversation, const Strings& earlier_arguments)

@@ -1,53 +1,105 @@
 #include "git_sandbox/agent/home.hpp"
 
-#include "git_sandbox/base/encoding.hpp"
-#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/agent/connect.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/toml.hpp"
-#include "git_sandbox/secrets/copy_masked.hpp"
+#include "git_sandbox/config/embedded.hpp"
 
 namespace git_sandbox {
 
 namespace {
 
-/// The other keys hold credentials, or name hooks and programs that are only on the host.
-std::string chosen_settings(const Agent& agent, const fs::path& file, const std::string& bytes)
+/// Some agents refuse a flag that is given twice, or beside another way to choose the same.
+Strings yolo_arguments(const Agent& agent, const Strings& arguments)
 {
-    const bool is_toml = file.extension() == ".toml";
-    Json all;
-    try {
-        all = is_toml ? parse_toml(decode_text(bytes)) : parse_json(decode_text(bytes));
-    } catch (const Error& failure) {
-        throw Error(fmt::format("{}: {}", file.string(), failure.what()),
-                    fmt::format("fix the file, or set agents.{}.settings_file = \"\"", agent.name));
+    const auto is_given = [&](const std::string& option) {
+        return std::ranges::any_of(arguments,
+                                   [&](const auto& word) { return cut(word, "=").first == cut(option, "=").first; });
+    };
+    auto yolo = std::ranges::any_of(agent.yolo_unless, is_given) ? Strings{} : agent.yolo;
+    // Only a list of plain flags can do without one of its words.
+    if (std::ranges::all_of(yolo, [](const auto& word) { return word.starts_with('-'); }))
+        std::erase_if(yolo, is_given);
+    else if (std::ranges::any_of(yolo, is_given))
+        yolo.clear();
+    return yolo;
+}
+
+Json carry_setting(const std::string& key, const std::string& what, const Json& value, const Porter& porter)
+{
+    if (key == "env")
+        return porter.carry_variables(value);
+    if (const auto words = strings_of(value); value.is_array() && !words.empty() && !what.empty()) {
+        const auto command =
+            porter.carry({{"command", words.front()}, {"args", Strings(words.begin() + 1, words.end())}}, what);
+        auto carried = strings_of(member(command, "command"));
+        append(carried, strings_of(member(command, "args")));
+        return carried.empty() ? Json() : Json(carried);
     }
-    auto chosen = Json::object();
-    std::string toml;
-    for (const auto& key : agent.settings_keys) {
-        if (!all.contains(key))
-            continue;
-        chosen[key] = all[key];
-        if (all[key].is_primitive())
-            toml += fmt::format("{} = {}\n", key, all[key].dump());
-    }
-    return is_toml ? toml : format_json(chosen);
+    return porter.carry(value, what);
 }
 
 } // namespace
 
-void hand_in_agent_files(const Agent& agent, const Scanner& scanner, const fs::path& inbox)
+void set_agent_up(const Backend& backend, const HostSetup& setup, const std::optional<Login>& login, Launch& launch,
+                  User& user)
 {
+    const auto& agent = setup.agent;
+    auto& spec = launch.spec;
+    spec.command = agent.command;
+    launch.takes_images = true;
+    for (const auto& name : agent.passed_env)
+        if (const auto value = setup.variable(name); !value.empty())
+            spec.environment[name] = value;
+    add_variables(agent.env, spec);
+    add_settings(launch, agent.sandbox_file, parse_toml(agent.sandbox_settings));
+    write_file(launch.inbox / "status-line.sh", embedded("config/image/status-line.sh"), 0644);
     if (!agent.prepare.empty())
-        write_file(inbox / "prepare", agent.prepare);
-    if (agent.config_folder.empty())
-        return;
-    const auto from = agent.host_config_folder();
-    const auto to = inbox / "home" / agent.config_folder;
-    fs::create_directories(to);
+        write_file(launch.inbox / "prepare", agent.prepare);
+    append(spec.command, connect_to_model(backend, agent, login, launch, user));
+    if (!backend.settings.network.allow.empty())
+        append(launch.allowed_hosts, agent.open_hosts);
+    if (backend.settings.run.yolo)
+        append(spec.command, yolo_arguments(agent, setup.arguments));
+}
+
+void hand_in_agent_files(const Settings& settings, const HostSetup& setup, const Porter& porter)
+{
+    const auto& agent = setup.agent;
     for (const auto& name : agent.copy)
-        copy_masked(from / name, to / name, scanner);
-    if (const auto bytes = agent.settings_file.empty() ? std::nullopt : read_file(from / agent.settings_file);
-        bytes && !trim(*bytes).empty())
-        write_file(to / agent.settings_file, chosen_settings(agent, from / agent.settings_file, *bytes));
+        porter.copy(name);
+    // The other keys hold credentials, or are the sandbox's to set.
+    auto chosen = Json::object();
+    for (const auto& key : agent.settings_keys)
+        if (setup.own.contains(key))
+            chosen[key] = porter.carry(setup.own[key], key);
+    for (const auto& entry : settings.run.extensions ? agent.extension_keys : Strings{}) {
+        const std::string key(cut(entry, "=").first);
+        if (const auto value = setup.own.contains(key)
+                                   ? carry_setting(key, std::string(cut(entry, "=").second), setup.own[key], porter)
+                                   : Json();
+            !value.is_null())
+            chosen[key] = value;
+    }
+    for (const auto& entry : agent.extension_files) {
+        const std::string name(cut(entry, "=").first);
+        if (!name.ends_with(".json") && settings.run.extensions)
+            porter.copy(name);
+        else if (name.ends_with(".json") && fs::exists(setup.file(name)))
+            porter.write(name, settings.run.extensions
+                                   ? porter.carry(read_settings(setup.file(name)), std::string(cut(entry, "=").second))
+                                   : Json::object());
+    }
+    const auto [pointer, item] = cut(agent.status_item, "=");
+    if (auto items = value_at(chosen, std::string(pointer)); items.is_array() && !has(strings_of(items), item)) {
+        items.insert(items.begin(), item);
+        chosen[Json::json_pointer(std::string(pointer))] = items;
+    }
+    if (!setup.own.empty())
+        porter.write(agent.settings_file, chosen);
+    if (!setup.profile_file.empty())
+        porter.write(setup.profile_file, Json::object());
 }
 
 } // namespace git_sandbox

@@ -1,11 +1,13 @@
 #include "git_sandbox/base/process.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/units.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -53,7 +55,7 @@ void drain(Fd& from, const std::function<void(std::string_view)>& take)
 
 } // namespace
 
-Process::Process(const Command& command, Streams streams, Group group)
+Process::Process(const Command& command, Streams streams, Group group) : group_(group)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -119,7 +121,16 @@ std::optional<int> Process::try_wait()
 void Process::signal(int number) const
 {
     if (!status_)
-        ::kill(pid_, number);
+        ::kill(group_ == Group::its_own ? -pid_ : pid_, number);
+}
+
+PseudoTerminal::PseudoTerminal() : our_side(open_file("/dev/ptmx", O_RDWR | O_NOCTTY))
+{
+    if (::grantpt(our_side.get()) != 0 || ::unlockpt(our_side.get()) != 0)
+        throw_errno("open", "a terminal");
+    program_side = open_file(::ptsname(our_side.get()), O_RDWR | O_NOCTTY);
+    if (winsize size{}; ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
+        ::ioctl(program_side.get(), TIOCSWINSZ, &size);
 }
 
 Pipe::Pipe()

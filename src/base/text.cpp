@@ -1,5 +1,7 @@
 #include "git_sandbox/base/text.hpp"
 
+#include "git_sandbox/base/pattern.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -112,6 +114,19 @@ std::string shell_quote(std::string_view word)
     if (!word.empty() && std::ranges::all_of(word, is_plain))
         return std::string(word);
     return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
+}
+
+Strings shell_words(std::string_view line)
+{
+    static const Pattern word(R"((?:\\.|"[^"]*"|'[^']*'|[^\s"'])+)");
+    static const Pattern piece(R"re(\\(.)|"([^"]*)"|'([^']*)'|([^"'\\]+))re");
+    Strings words;
+    for (const auto& match : word.find_all(line)) {
+        words.emplace_back();
+        for (const auto& part : piece.find_all(match[0]))
+            words.back().append(part[1]).append(part[2]).append(part[3]).append(part[4]);
+    }
+    return words;
 }
 
 } // namespace git_sandbox

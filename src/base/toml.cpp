@@ -5,6 +5,8 @@
 
 #include <toml++/toml.h>
 
+#include <sstream>
+
 namespace git_sandbox {
 
 namespace {
@@ -41,6 +43,33 @@ Json convert(const toml::node& node, const std::string& key, KeyLines* key_lines
     return {};
 }
 
+void add_to(toml::array& items, const Json& value)
+{
+    toml::array inner;
+    for (const auto& item : value.is_array() ? value : Json::array())
+        add_to(inner, item);
+    if (value.is_object()) {
+        toml::table table;
+        for (const auto& [key, item] : value.items()) {
+            add_to(inner, item);
+            if (!inner.empty())
+                table.insert(key, std::move(inner.back()));
+            inner.clear();
+        }
+        items.push_back(std::move(table));
+    } else if (value.is_array()) {
+        items.push_back(std::move(inner));
+    } else if (value.is_string()) {
+        items.push_back(value.get<std::string>());
+    } else if (value.is_boolean()) {
+        items.push_back(value.get<bool>());
+    } else if (value.is_number_integer()) {
+        items.push_back(value.get<std::int64_t>());
+    } else if (value.is_number()) {
+        items.push_back(value.get<double>());
+    }
+}
+
 /// toml++ limits the nesting of values but not of dotted keys, and overflows the stack on a long one.
 void refuse_deep_keys(std::string_view text)
 {
@@ -62,6 +91,15 @@ Json parse_toml(std::string_view text, KeyLines* key_lines)
     } catch (const toml::parse_error& failure) {
         throw Error(fmt::format("line {}: {}", failure.source().begin.line, failure.description()));
     }
+}
+
+std::string format_toml(const Json& table)
+{
+    toml::array holder;
+    add_to(holder, table);
+    std::ostringstream text;
+    text << toml::toml_formatter(holder.front(), toml::format_flags::allow_unicode_strings) << '\n';
+    return text.str();
 }
 
 } // namespace git_sandbox

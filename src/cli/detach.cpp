@@ -1,7 +1,6 @@
 #include "detach.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 #include <sys/wait.h>
 
 #include <array>
@@ -10,12 +9,10 @@ namespace git_sandbox {
 
 Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
 {
-    if (winsize size{}; Terminal::is_interactive() && ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
-        our_side_ = open_file("/dev/ptmx", O_RDWR | O_NOCTTY);
-        if (::grantpt(our_side_.get()) != 0 || ::unlockpt(our_side_.get()) != 0)
-            throw_errno("open", "a terminal");
-        agent_side_ = open_file(::ptsname(our_side_.get()), O_RDWR | O_NOCTTY);
-        ::ioctl(agent_side_.get(), TIOCSWINSZ, &size);
+    if (Terminal::is_interactive() && ::isatty(STDOUT_FILENO) == 1) {
+        PseudoTerminal terminal;
+        our_side_ = std::move(terminal.our_side);
+        agent_side_ = std::move(terminal.program_side);
     }
     call.terminal.prepare_to_fork();
     const auto child = ::fork();

@@ -63,14 +63,23 @@ Json run_json(const Run& run, const Review& review)
                  {"secrets", Json::array()},
                  {"commits", Json::array()},
                  {"network", events.network},
+                 {"mcp", Json::array()},
+                 {"searches", Json::array()},
                  {"notes", Json::array()},
                  {"refs", Json::array()},
                  {"worktrees", Json::array()},
                  {"usage", events.usage},
                  {"masked", run.setup().masked},
                  {"test", nullptr}});
-    for (const auto* part : run.parts())
+    for (const auto* part : run.parts()) {
         json["runs"].push_back(part->record.id);
+        const auto seen = part->conversation();
+        for (const auto* calls : {&seen.lent_calls, &seen.remote_calls})
+            for (const auto& [name, count] : *calls)
+                json["mcp"].push_back({{"name", name}, {"calls", count}, {"lent", calls == &seen.lent_calls}});
+        for (const auto& text : seen.searches)
+            json["searches"].push_back(text);
+    }
     for (const auto& note : events.notes)
         json["notes"].push_back(describe(note));
     for (const auto& worktree : events.worktrees)

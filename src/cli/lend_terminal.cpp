@@ -3,7 +3,8 @@
 #include "detach.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/signal_watch.hpp"
-#include "git_sandbox/runtime/engine.hpp"
+#include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/runtime/terminal_relay.hpp"
 
 #include <sys/ioctl.h>
 
@@ -56,8 +57,12 @@ private:
     winsize size_{};
 };
 
-int wait_for(Process& client, const std::function<void()>& meanwhile)
+int run_client(const Run& run, const Command& command, bool takes_images, const std::function<void()>& meanwhile)
 {
+    const auto setup = run.setup();
+    const TerminalRelay relay(
+        {Engine::find(setup.engine), setup.container, takes_images, run.folder() / "in" / refused_hosts_name});
+    Process client(command, relay.streams());
     for (; !client.try_wait(); std::this_thread::sleep_for(20ms)) {
         if (SignalWatch::take() != 0)
             client.signal(SIGKILL);
@@ -77,10 +82,9 @@ void attach_to(Invocation& call, const Run& run)
     const SignalWatch signals;
     call.terminal.print_raw(modes_in_force(output));
     auto narrowed = std::make_unique<Narrowed>();
-    Process client(command, {});
     // It ends a moment after the program has drawn something. One that draws nothing gets a few seconds.
     auto widen_at = std::chrono::steady_clock::now() + 5s;
-    wait_for(client, [&] {
+    run_client(run, command, !has(Strings{"shell", "run"}, run.record.agent), [&] {
         const auto now = std::chrono::steady_clock::now();
         if (narrowed && identity_of(output_file(run)).size > output.size())
             widen_at = std::min(widen_at, now + 700ms);
@@ -90,11 +94,10 @@ void attach_to(Invocation& call, const Run& run)
     call.terminal.take_terminal_back();
 }
 
-int run_on_terminal(Invocation& call, const Command& command)
+int run_on_terminal(Invocation& call, const Run& run, const Command& command)
 {
     const SignalWatch signals;
-    Process client(command, {});
-    const int status = wait_for(client, [] {});
+    const int status = run_client(run, command, false, [] {});
     if (status > 128)
         call.terminal.take_terminal_back();
     return status;

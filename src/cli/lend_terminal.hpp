@@ -8,6 +8,6 @@ namespace git_sandbox {
 void attach_to(Invocation& call, const Run& run);
 
 /// Runs an engine's client on the terminal, and puts that right where the client or its program was killed.
-int run_on_terminal(Invocation& call, const Command& command);
+int run_on_terminal(Invocation& call, const Run& run, const Command& command);
 
 } // namespace git_sandbox

@@ -35,6 +35,8 @@ const std::vector<Option>& run_options()
         {"--secrets", "WHAT", "mask, block or warn", "secrets.mode"},
         {"--network", "MODE", "filtered, bridge or none", "network.mode"},
         {"--allow", "HOST", "let the agent reach this host too", "network.allow"},
+        {"--allow-mcp", "NAME", "let the agent use this remote MCP server of yours", "mcp.allow"},
+        {"--lend-mcp", "NAME", "run this MCP server of yours on the host, outside the sandbox", "mcp.lend"},
         {"--publish", "[HOSTPORT:]PORT", "show a port of the container on the host's loopback", "network.publish"},
         {"--host-port", "PORT", "lend a port of the host's loopback", "network.host_ports"},
         {"--tool", "NAME@VERSION", "add a tool, or override the version that was found", "tools"},

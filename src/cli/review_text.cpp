@@ -110,6 +110,19 @@ void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
         rows.push_back({"network", "reached " + host});
 }
 
+void add_call_rows(const Conversation& seen, std::vector<Row>& rows)
+{
+    for (const auto& [name, count] : seen.lent_calls)
+        rows.push_back(
+            {"mcp", fmt::format("{}: {} outside the sandbox, which no revert takes back", name, counted(count, "call")),
+             Colour::yellow});
+    for (const auto& [name, count] : seen.remote_calls)
+        rows.push_back({"mcp", fmt::format("{}: {}", name, counted(count, "call"))});
+    if (seen.search_count > 0)
+        rows.push_back(
+            {"web search", fmt::format("{}: {}", counted(seen.search_count, "request"), join_some(seen.searches, 5))});
+}
+
 /// Serious rows come first, and are never cut.
 void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::string& how_to_see_all)
 {
@@ -230,6 +243,8 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
              review.test_status == 0 ? Colour::none : Colour::red});
     add_audit_rows(review.audit, detail, rows);
     add_event_rows(run.events_of_all(), rows);
+    for (const auto* part : run.parts())
+        add_call_rows(part->conversation(), rows);
     write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", run.name()));
 }
 

@@ -89,7 +89,7 @@ std::string normalise_value(const std::string& key, const Json& usual, Json& val
     }
     if (!value.is_array())
         return "a list, such as [\"a\", \"b\"]";
-    if (key.ends_with(".logins"))
+    if (key.starts_with("agents.") && (key.ends_with(".logins") || key.ends_with(".services")))
         return {};
     for (auto& item : value)
         if (auto expected = normalise_text(key, item); !expected.empty())
@@ -101,7 +101,7 @@ bool adds_up(const std::string& key)
 {
     return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
                        "network.deny", "network.publish", "network.host_ports", "run.fail_on", "run.set_env",
-                       "run.setup", "run.start", "run.services"},
+                       "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend"},
                key);
 }
 
@@ -116,7 +116,8 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
         return value == true;
     if (key == "run.devcontainer")
         return value.get<std::string>().empty();
-    if (has(Strings{"run.yolo", "run.find_tools", "container.sudo", "volumes.shared", "snapshot.share_dependencies"},
+    if (has(Strings{"run.yolo", "run.find_tools", "run.extensions", "run.conversations", "container.sudo",
+                    "volumes.shared", "snapshot.share_dependencies"},
             key))
         return value == false;
     if (has(Strings{"container.cpus", "container.pids", "container.open_files"}, key))

@@ -128,6 +128,9 @@ bool Layers::tightens(const std::string& key, const Json& value) const
 void Layers::add(const Values& layer, Source source)
 {
     for (const auto& [key, setting] : layer) {
+        if (source != Source::user && key.starts_with("mcp.") && !setting.value.empty())
+            throw Error(fmt::format("{}: {} opens a server of yours, so no repository can set it", setting.origin, key),
+                        "set it in your own config, or use --allow-mcp or --lend-mcp");
         if (source == Source::untrusted_repository && !tightens(key, setting.value)) {
             withheld_[key] = setting;
             continue;
@@ -174,7 +177,8 @@ void Layers::apply_profile(const std::string& name)
             values_[key] = {value, origin};
     if (name != "strict")
         return;
-    values_["network.allow"] = {Json::array(), origin};
+    for (const auto* key : {"network.allow", "mcp.allow", "mcp.lend"})
+        values_[key] = {Json::array(), origin};
     own_hosts_.clear();
 }
 

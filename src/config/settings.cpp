@@ -91,6 +91,8 @@ Settings Settings::from(const Layers& layers)
                     .setup = at("run.setup"),
                     .start = at("run.start"),
                     .find_tools = at("run.find_tools"),
+                    .extensions = at("run.extensions"),
+                    .conversations = at("run.conversations"),
                     .mounts = at("run.mounts"),
                     .min_free_disk = size_of(at("run.min_free_disk"))};
     settings.container = {.engine = at("container.engine"),
@@ -130,6 +132,7 @@ Settings Settings::from(const Layers& layers)
                       .osv_url = at("audit.osv_url"),
                       .database = at("audit.database"),
                       .young_days = at("audit.young_days")};
+    settings.mcp = {at("mcp.allow"), at("mcp.lend")};
     settings.gc = {at("gc.keep_runs"), at("gc.keep_days")};
     settings.commit_hooks = choose<HookPlace>(at("commit.hooks"), {"sandbox", "host", "none"});
     settings.commit_trailer = at("commit.trailer");

@@ -2,11 +2,14 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "git_sandbox/network/client_hello.hpp"
 #include "git_sandbox/network/multiplexer.hpp"
 #include "git_sandbox/network/sockets.hpp"
+#include "mcp_messages.hpp"
 #include "upstream.hpp"
 
 #include <sys/socket.h>
@@ -17,7 +20,7 @@ namespace {
 
 const char* reason_for(Policy::Decision refusal)
 {
-    return refusal == Policy::Decision::denied ? "it is denied in this sandbox" : "it is not on the allow-list";
+    return refusal == Policy::Decision::denied ? "it is denied in this sandbox" : unlisted_reason;
 }
 
 } // namespace
@@ -36,8 +39,7 @@ public:
             if (port == proxy_port && request->method == "CONNECT")
                 return tunnel(destination_of(Url::parse("https://" + request->target)),
                               "HTTP/1.1 200 Connected\r\n\r\n");
-            const bool goes_on =
-                port == api_port ? relay_with_key(*request, proxy_.options_.key_relay.value()) : forward(*request);
+            const bool goes_on = port == api_port ? relay(*request) : forward(*request);
             if (!goes_on || !request->keep_alive)
                 return;
         }
@@ -69,8 +71,7 @@ private:
 
     static std::string how_to_allow(const Destination& place)
     {
-        return fmt::format(". The user can allow it with `git sandbox allow {}`",
-                           place.port == 80 || place.port == 443 ? place.host : place.text());
+        return fmt::format(". The user can allow it with `git sandbox allow {}`", HostTraffic{place.text()}.entry());
     }
 
     std::optional<Reach> admit(const std::optional<Destination>& place)
@@ -153,35 +154,81 @@ private:
         }
     }
 
-    bool relay_with_key(Request& request, const KeyRelay& relay)
+    bool relay(Request& request)
     {
-        static const Pattern plain_path(R"(^(?:/[\w:-][\w.:-]*)+$)");
-        static const Pattern carries_credential(
-            R"((?i)authorization|cookie|api[-_]?key|(?:auth|access|security|session)[-_]token|account[-_]id|organi[sz]ation|openai-project|user-project)");
+        const auto& options = proxy_.options_;
+        if (const auto server = options.mcp_servers.find(request.target); server != options.mcp_servers.end())
+            return server->second.url.empty() ? lend(server->second) : relay_to_server(request, server->second);
+        if (options.key_relay && is_for_the_model(request, *options.key_relay))
+            return relay_to_model(request, *options.key_relay);
+        // Agents probe for optional endpoints all the time, so this is not worth a line in the review.
+        send_refusal(socket_, 404, "git-sandbox relays only the model's own API");
+        return false;
+    }
+
+    static bool is_for_the_model(const Request& request, const KeyRelay& relay)
+    {
+        // Bedrock names a model by its ARN, escaped; Vertex puts an @ before its version.
+        static const Pattern plain_path(R"(^(?:/[\w:-](?:[\w.:@-]|%3A|%2F\w)*)+$)");
         static const Pattern credential_in_query(R"((?i)%|(?:^|&)(?:\w*key|\w*token)=)");
-        const auto place = destination_of(Url::parse(relay.base_url)).value();
         const auto [path, query] = cut(request.target, "?");
-        const bool is_served = std::ranges::any_of(
-            relay.paths, [wanted = path](const std::string& prefix) { return is_within(wanted, prefix); });
-        if (!is_served || !plain_path.found_in(path) || credential_in_query.found_in(query) ||
-            (request.method != "GET" && request.method != "POST")) {
-            // Agents probe for optional endpoints all the time, so this is not worth a line in the review.
-            send_refusal(socket_, 404, "git-sandbox relays only the model's own API");
+        return is_within_any(path, relay.paths) && plain_path.found_in(path) && !credential_in_query.found_in(query) &&
+               (request.method == "GET" || request.method == "POST");
+    }
+
+    bool relay_to_model(Request& request, const KeyRelay& relay)
+    {
+        if (relay.observe)
+            relay.observe(cut(request.target, "?").first, request.headers, request.body);
+        auto url = relay.base_url + request.target;
+        if (!relay.query.empty())
+            url += (contains(url, "?") ? "&" : "?") + relay.query;
+        return forward_with(relay.credential, request, url);
+    }
+
+    bool relay_to_server(Request& request, const McpServer& server)
+    {
+        // Not TRACE, whose answer is the request.
+        if (!has(Strings{"GET", "POST", "DELETE"}, request.method)) {
+            send_refusal(socket_, 405, "MCP has no such method");
             return false;
         }
-        std::erase_if(request.headers, [](const auto& header) { return carries_credential.found_in(header.first); });
-        if (relay.observe)
-            relay.observe(request.headers, request.body);
-        const auto own_headers = request.headers.size();
-        Strings credential;
+        note_calls(request.body, server);
+        return forward_with(server.credential, request, server.url);
+    }
+
+    bool lend(const McpServer& server)
+    {
+        if (!proxy_.lent_programs_.try_acquire())
+            return false;
+        try {
+            serve_with_program(server, socket_, reader_.take_rest(), proxy_.stopping_);
+        } catch (const Error& failure) {
+            log_line("mcp", failure.what());
+        }
+        proxy_.lent_programs_.release();
+        return false;
+    }
+
+    /// Holds rule 8: the agent's own credentials are dropped, and ours goes to an address that the agent has no say in.
+    bool forward_with(const Credential& credential, Request& request, const std::string& url)
+    {
+        static const Pattern carries_credential(
+            R"((?i)authorization|cookie|api[-_]?key|(?:auth|access|security|session)[-_]token|account[-_]id|organi[sz]ation|openai-project|user-project)");
+        auto& headers = request.headers;
+        std::erase_if(headers, [](const auto& header) { return carries_credential.found_in(header.first); });
+        Strings added;
         for (const auto on_401 : {Upstream::On401::hold_back, Upstream::On401::pass_on}) {
-            credential = relay.credential(credential);
-            request.headers.resize(own_headers);
-            for (const auto& line : credential)
-                request.headers.emplace_back(cut(line, ": "));
-            const auto outcome = upstream_.forward(request, relay.base_url + request.target, Reach::anywhere, on_401);
+            added = credential(added);
+            for (const auto& line : added) {
+                std::erase_if(headers, [&](const auto& header) {
+                    return lowercase(header.first) == lowercase(cut(line, ":").first);
+                });
+                headers.emplace_back(cut(line, ":").first, trim(cut(line, ":").second));
+            }
+            const auto outcome = upstream_.forward(request, url, Reach::anywhere, on_401);
             if (!outcome.is_unauthorised)
-                return conclude(place, outcome);
+                return conclude(destination_of(Url::parse(url)).value(), outcome);
         }
         return false;
     }
@@ -220,8 +267,7 @@ Fd Proxy::serve(std::uint16_t port, std::string_view host)
         return !worker.thread.joinable();
     });
     const auto place = Destination::make(host, port);
-    const bool is_served =
-        place || port == proxy_port ? options_.policy != nullptr : port == api_port && options_.key_relay;
+    const bool is_served = place || port == proxy_port ? options_.policy != nullptr : port == api_port;
     if (!is_served || workers_.size() >= Multiplexer::most_streams)
         return {};
 

@@ -135,6 +135,19 @@ bool send_all(int socket, std::string_view bytes)
     return true;
 }
 
+void send_until(const std::atomic<bool>& stopping, int fd, std::string_view bytes)
+{
+    ::fcntl(fd, F_SETFL, O_NONBLOCK);
+    while (!bytes.empty() && !stopping) {
+        if (const auto count = ::write(fd, bytes.data(), bytes.size()); count >= 0)
+            bytes.remove_prefix(static_cast<std::size_t>(count));
+        else if (errno == EAGAIN || errno == EINTR)
+            wait_for(fd, POLLOUT, 50);
+        else
+            return;
+    }
+}
+
 std::string receive_some(int socket, int timeout_ms)
 {
     std::array<char, 32768> block;

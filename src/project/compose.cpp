@@ -90,20 +90,10 @@ private:
 
     Strings words_of(const Json& command)
     {
-        static const Pattern word(R"((?:"[^"]*"|'[^']*'|[^\s"'])+)");
-        static const Pattern piece(R"re("([^"]*)"|'([^']*)'|([^"']+))re");
         Strings words;
         for (const auto& item : strings_of(command))
             words.push_back(expanded(item));
-        if (!command.is_string())
-            return words;
-        const auto line = std::exchange(words, {}).front();
-        for (const auto& match : word.find_all(line)) {
-            words.emplace_back();
-            for (const auto& part : piece.find_all(match[0]))
-                words.back().append(part[1]).append(part[2]).append(part[3]);
-        }
-        return words;
+        return command.is_string() ? shell_words(words.front()) : words;
     }
 
     static std::string quoted(Strings words)

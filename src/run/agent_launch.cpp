@@ -2,7 +2,10 @@
 
 #include "git_sandbox/agent/connect.hpp"
 #include "git_sandbox/agent/home.hpp"
+#include "git_sandbox/agent/mcp.hpp"
+#include "git_sandbox/agent/mirror.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
+#include "git_sandbox/runtime/images.hpp"
 #include "instructions.hpp"
 #include "project_launch.hpp"
 
@@ -57,7 +60,11 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     Prepared prepared;
     if (const auto found = settings.agents.find(request.name); found != settings.agents.end()) {
         prepared.agent = &found->second;
-        prepared.login = require_login(settings, found->second, request.arguments);
+        prepared.setup = HostSetup::read(found->second, request.arguments);
+        prepared.login = require_login(settings, prepared.setup);
+        // A helper that fails is better seen now than as the agent's retries.
+        if (prepared.login && build == Backend::Build::if_missing)
+            prepared.login->read();
     }
     prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
     if (build == Backend::Build::if_missing)
@@ -70,7 +77,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
                     const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
                     const fs::path& folder, std::string_view purpose, User& user)
 {
-    const auto& [agent, login, backend, is_isolated] = prepared;
+    const auto& [agent, login, backend, is_isolated, setup] = prepared;
     auto launch = project_launch(
         repository, backend, mounts,
         {std::string(purpose), folder / "in", repository.prefix(), screened.tools, screened.outdated_installs});
@@ -86,16 +93,23 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
     tell_about_container(prepared, mounts, user);
 
     if (agent != nullptr) {
-        spec.command = agent->command;
-        add_variables(agent->env, spec);
-        append(spec.command, connect_to_model(backend, *agent, login, launch, user));
+        tell_if_outdated(backend, *agent, user);
+        set_agent_up(backend, setup, login, launch, user);
+        const auto log = std::make_shared<ConversationLog>(*agent, folder);
         if (launch.key_relay)
-            watch_conversation(*agent, folder, *launch.key_relay);
-        // Some agents refuse a flag that is given twice.
-        if (backend.settings.run.yolo &&
-            std::ranges::find_first_of(agent->yolo, request.arguments) == agent->yolo.end())
-            append(spec.command, agent->yolo);
-        hand_in_agent_files(*agent, inputs.scanner(), launch.inbox);
+            launch.key_relay->observe = std::bind_front(&ConversationLog::see_request, log);
+        if (!agent->config_folder.empty()) {
+            const Porter porter(setup, inputs.scanner(), repository.root(), launch, user);
+            hand_in_agent_files(backend.settings, setup, porter);
+            connect_mcp_servers(backend, setup, porter, log, launch, user);
+            user.working_on("bringing plugins and conversations along");
+            const Mirror mirror{setup, inputs.scanner(), repository.sandbox_folder() / "agents" / agent->name};
+            if (backend.settings.run.extensions)
+                mirror.bring_plugins(porter, launch);
+            // A run from another has not looked at the work tree, so it does not know the secrets there.
+            if (backend.settings.run.conversations && request.from == nullptr)
+                mirror.bring_conversations(repository.root(), screened.screening.values, launch);
+        }
         if (!agent->instructions.empty() && !agent->config_folder.empty()) {
             write_file(launch.inbox / "instructions", instructions_for(backend.settings, screened), 0644);
             spec.environment["GIT_SANDBOX_INSTRUCTIONS"] = join_path(agent->config_folder, agent->instructions);

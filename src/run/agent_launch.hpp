@@ -14,6 +14,7 @@ struct Prepared {
     std::optional<Login> login;
     Backend backend;
     bool is_isolated = false;
+    HostSetup setup;
 
     static Prepared check(const Git& git, const Settings& settings, const RunRequest& request, Backend::Build build,
                           User& user);

@@ -1,12 +1,14 @@
 #include "git_sandbox/run/doctor.hpp"
 
 #include "git_sandbox/agent/login.hpp"
+#include "git_sandbox/agent/trial.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
+#include "git_sandbox/runtime/image_build.hpp"
 #include "git_sandbox/runtime/job.hpp"
 
 #include <fmt/format.h>
@@ -32,15 +34,15 @@ Check check_login(const Agent& agent)
     const auto name = agent.name + " login";
     const auto fix = fmt::format("run `git sandbox login {}`", agent.name);
     try {
-        const auto login = Login::find(agent);
+        const auto login = Login::find(HostSetup::read(agent, {}));
         if (!login)
             return {name, Result::notice, "none", fix};
         return {name, Result::good,
-                login->owner == Login::Owner::variable ? login->kind.variable
-                : login->file.empty()                  ? "the keychain"
-                                                       : login->file.string()};
+                !login->stored                      ? login->source
+                : login->kind.file.starts_with('/') ? login->kind.file
+                                                    : "the keychain"};
     } catch (const Error& failure) {
-        return {name, Result::bad, failure.what(), fix};
+        return {name, Result::bad, failure.what(), failure.hint().empty() ? fix : failure.hint()};
     }
 }
 
@@ -99,6 +101,32 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
 }
 
 } // namespace
+
+std::vector<Check> examine_agents(const Settings& settings, User& user)
+{
+    std::vector<Check> checks;
+    const auto engine = Backend::prepare(settings, nullptr, user).engine;
+    for (const auto& [name, agent] : settings.agents) {
+        if (!agent.preinstalled && !has_image(engine, plan_image(engine, settings, &agent).back().tag))
+            continue;
+        if (agent.trial.empty()) {
+            checks.push_back(
+                {name, Result::notice, "not tried", fmt::format("set agents.{}.trial and trial_tool", name)});
+            continue;
+        }
+        const auto backend = Backend::prepare(settings, &agent, user);
+        const auto version = backend.version_of(agent);
+        user.working_on("trying " + name);
+        try {
+            try_agent(backend, agent, user);
+            checks.push_back(
+                {name, Result::good, std::string(trim(version + " ran the model's command, through the relay"))});
+        } catch (const Error& failure) {
+            checks.push_back({name, Result::bad, fmt::format("{}: {}", version, failure.what()), failure.hint()});
+        }
+    }
+    return checks;
+}
 
 std::vector<Check> examine(const Settings& settings, User& user)
 {

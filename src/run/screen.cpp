@@ -157,8 +157,9 @@ Screening screen_secrets(const Repository& repository, const RunInputs& inputs, 
         const auto file = open_regular_beneath(root.get(), path);
         if (!file || FileIdentity::of(status_of(file.get())) != entry.identity)
             throw Error(path + " changed while it was being scanned", "run the command again");
-        masks[path] =
-            entry.identity.size > large_file_size ? std::string(mask_text) : make_mask(read_all(file.get()), findings);
+        const auto content = entry.identity.size > large_file_size ? "" : read_all(file.get());
+        masks[path] = content.empty() ? std::string(mask_text) : make_mask(content, findings);
+        append(screening.values, telling_parts(content, findings));
         screening.places.push_back(describe_places(path, masks[path], findings));
         summary.push_back(fmt::format("{} ({})", path, counted(findings.size(), "key")));
         if (lingers_in_objects(repository, listing, ObjectId::of_file(file.get(), entry.identity.size)))

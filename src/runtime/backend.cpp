@@ -88,7 +88,10 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
         variables["NPM_CONFIG_REGISTRY"] = mirrors.npm;
     if (!mirrors.pip.empty())
         variables["PIP_INDEX_URL"] = mirrors.pip;
-    for (const auto* name : {"TERM", "COLORTERM", "NO_COLOR"})
+    // Programs choose by these whether to write links, and how to notify.
+    for (const auto* name :
+         {"TERM", "COLORTERM", "NO_COLOR", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "LC_TERMINAL",
+          "TERMINAL_EMULATOR", "VTE_VERSION", "KONSOLE_VERSION", "KITTY_WINDOW_ID", "WT_SESSION", "FORCE_HYPERLINK"})
         if (!environment(name).empty())
             variables[name] = environment(name);
     return result;
@@ -114,6 +117,11 @@ Policy Backend::policy() const
     for (const auto& entry : settings.network.deny)
         result.deny(entry);
     return result;
+}
+
+std::string Backend::version_of(const Agent& agent) const
+{
+    return text_of(member(member(engine.images, image), "agents"), agent.package);
 }
 
 std::string Backend::describe() const

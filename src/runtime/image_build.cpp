@@ -148,6 +148,9 @@ void learn_from_image(Engine& engine, const std::string& tag)
     for (const auto& [name, table] : tool_catalogue()["tools"].items())
         if (table.contains("probe"))
             question += fmt::format("echo \"tool {} $({} 2>/dev/null | head -n 1)\"\n", name, text_of(table, "probe"));
+    question +=
+        R"sh(for agent in /opt/agents/*/lib/node_modules/*/package.json /opt/agents/*/lib/node_modules/@*/*/package.json; do
+        jq -r '"agent " + .name + " " + .version' "$agent" 2>/dev/null; done; true)sh";
     auto answer = engine.run_briefly(tag, {"sh", "-c", question}, {{Mount::Kind::read_only, probe.path(), "/probe"}});
     engine.sees_our_files = answer.out.starts_with(token);
     if (answer.status != 0)
@@ -158,6 +161,8 @@ void learn_from_image(Engine& engine, const std::string& tag)
     engine.images[tag] = Mirrors::from_answer(answer.out);
     for (const auto& found : Pattern(R"((?m)^tool (\S+) [^\d\n]*(\d+(?:\.\d+)+))").find_all(answer.out))
         engine.images[tag]["tools"][found[1]] = found[2];
+    for (const auto& found : Pattern(R"((?m)^agent (\S+) (\S+))").find_all(answer.out))
+        engine.images[tag]["agents"][found[1]] = found[2];
 }
 
 Strings prune_images(const Engine& engine, const Strings& kept)

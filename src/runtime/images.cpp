@@ -1,6 +1,10 @@
 #include "git_sandbox/runtime/images.hpp"
 
+#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/project/version_range.hpp"
 #include "git_sandbox/runtime/image_build.hpp"
 #include "git_sandbox/runtime/job.hpp"
 
@@ -21,25 +25,63 @@ std::string newest_version(const Backend& backend, const Agent& agent, User& use
     return versions.back();
 }
 
+/// Read from where it is installed, since starting it would take longer than all the rest of a run's start. npm leaves
+/// a package.json; Homebrew and the agents' own installers name a file or a folder for the version.
+std::string version_on_host(const Agent& agent)
+{
+    static const Pattern numbered(R"(^v?(\d+\.\d+\.\d+))");
+    const auto search_path = environment("PATH");
+    for (const auto folder : split(search_path, ":")) {
+        std::error_code missing;
+        auto place = fs::canonical(fs::path(folder) / agent.command.front(), missing);
+        for (int depth = 0; !missing && depth < 3; ++depth, place = place.parent_path()) {
+            const auto manifest =
+                fs::is_regular_file(place / "package.json", missing) ? read_file(place / "package.json") : std::nullopt;
+            missing.clear();
+            if (const auto package = Json::parse(manifest.value_or(""), nullptr, false);
+                text_of(package, "name") == agent.package)
+                return text_of(package, "version");
+            // Not the folder of a Node.js, which has the program in its bin.
+            if (const auto name = place.filename().string();
+                numbered.found_in(name) && contains(place.native(), "/" + agent.name))
+                return std::string(numbered.find(name)[1]);
+        }
+        if (!missing)
+            break;
+    }
+    return {};
+}
+
 } // namespace
 
-Strings update_agents(const Settings& settings, User& user)
+void tell_if_outdated(const Backend& backend, const Agent& agent, User& user)
 {
+    const auto inside = backend.version_of(agent);
+    const auto outside = inside.empty() || agent.version != "latest" ? "" : version_on_host(agent);
+    if (VersionRange(outside).anchor() > VersionRange(inside).anchor())
+        user.tell_once(
+            "agent",
+            fmt::format("{0} is {1} in the sandbox and {2} on this machine; `git sandbox image update {0}` updates it",
+                        agent.name, inside, outside));
+}
+
+Strings update_agents(const Settings& settings, const std::string& only, User& user)
+{
+    if (!only.empty() && (!settings.agents.contains(only) || settings.agents.at(only).package.empty()))
+        throw Error(fmt::format("`{}` is no agent that npm installs", only),
+                    "name one such as claude or codex, or none for all");
     const auto backend = with_network_for(Backend::prepare(settings, nullptr, user), {"@registries"});
     Strings versions;
     for (const auto& [name, agent] : settings.agents) {
-        if (agent.package.empty())
+        if (agent.package.empty() || (!only.empty() && name != only))
             continue;
         user.working_on("asking npm about " + agent.package);
         const auto version = newest_version(backend, agent, user);
-        const auto installed = backend.engine.run_briefly(
-            backend.image, {"jq", "-j", ".version",
-                            fmt::format("/opt/agents/{}/lib/node_modules/{}/package.json", name, agent.package)});
-        if (installed.out != version)
+        if (backend.version_of(agent) != version)
             pin_agent_version(agent, version);
         versions.push_back(agent.package + " " + version);
     }
-    Backend::prepare(settings, nullptr, user);
+    Backend::prepare(settings, only.empty() ? nullptr : &settings.agents.at(only), user);
     return versions;
 }
 

@@ -14,6 +14,16 @@ namespace git_sandbox {
 JobResult run_job(const Backend& backend, const std::string& purpose, const Strings& command,
                   const std::vector<Mount>& mounts, User& user)
 {
+    const auto fill_in = [&](Launch& launch) {
+        launch.spec.command = command;
+        append(launch.spec.mounts, mounts);
+    };
+    return run_job(backend, purpose, fill_in, user);
+}
+
+JobResult run_job(const Backend& backend, const std::string& purpose, const std::function<void(Launch&)>& fill_in,
+                  User& user)
+{
     const TempFolder scratch(cache_folder());
     const auto answer = open_file(scratch.path() / "answer", O_WRONLY | O_CREAT);
     const auto nothing = open_file("/dev/null", O_RDONLY);
@@ -21,8 +31,7 @@ JobResult run_job(const Backend& backend, const std::string& purpose, const Stri
     Launch launch{.spec = backend.spec(purpose, scratch.path() / "in"),
                   .inbox = scratch.path() / "in",
                   .streams = {nothing.get(), answer.get(), errors.write_end.get()}};
-    launch.spec.command = command;
-    append(launch.spec.mounts, mounts);
+    fill_in(launch);
 
     auto last_lines = std::async(std::launch::async, [&] {
         return follow_lines(errors.read_end.get(), [&](std::string_view line) { user.working_on(line); });

@@ -6,10 +6,12 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/signal_watch.hpp"
 #include "git_sandbox/network/sockets.hpp"
+#include "git_sandbox/runtime/terminal_relay.hpp"
 #include "git_sandbox/runtime/transfer.hpp"
 #include "init_link.hpp"
 #include "limit_checks.hpp"
 #include "live_policy.hpp"
+#include "refused_hosts.hpp"
 #include "services.hpp"
 
 #include <fmt/ranges.h>
@@ -39,7 +41,8 @@ std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
 class Session::Supervisor {
 public:
     Supervisor(const Backend& backend, const Launch& launch)
-        : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file), proxy_(proxy_options()),
+        : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file),
+          refused_(launch.inbox / refused_hosts_name), proxy_(proxy_options()),
           ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port)
     {
     }
@@ -105,7 +108,7 @@ public:
         std::string go = "go";
         if (network.mode == NetworkMode::filtered)
             go += fmt::format(" {}", proxy_port);
-        if (launch_.key_relay)
+        if (launch_.key_relay || !launch_.mcp_servers.empty())
             go += fmt::format(" {}", api_port);
         for (const auto port : std::set(network.host_ports.begin(), network.host_ports.end()))
             go += fmt::format(" {}", port);
@@ -124,6 +127,8 @@ public:
         // The last message may still be on its way.
         for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
         }
+        if (terminal_)
+            terminal_->stop_input();
         let_init_end();
         result_.network = proxy_.stop();
         services_.reset();
@@ -132,6 +137,8 @@ public:
         const bool is_empty = wait_until_container_is_empty();
         result_.exit_code = is_empty ? status_.value() : engine_->wait();
         stage_ = Stage::ended;
+        if (!is_empty)
+            terminal_.reset();
         if (!is_empty && backend_.engine.sees_our_files)
             wait_until_removed();
         if (!status_ && std::ranges::count(result_.notes, "stopped", &Finding::family) == 0)
@@ -154,7 +161,9 @@ public:
     /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
     void wait_until_removed()
     {
-        if (engine_.value().wait() != status_)
+        const int status = engine_.value().wait();
+        terminal_.reset();
+        if (status != status_)
             remove_container();
     }
 
@@ -173,7 +182,10 @@ private:
 
     ProxyOptions proxy_options()
     {
-        ProxyOptions options{.key_relay = launch_.key_relay, .on_decision = [](const HostTraffic& event) {
+        ProxyOptions options{.key_relay = launch_.key_relay,
+                             .mcp_servers = launch_.mcp_servers,
+                             .on_decision = [this](const HostTraffic& event) {
+                                 refused_.note(event);
                                  log_line(event.refused > 0  ? "refused"
                                           : event.failed > 0 ? "failed"
                                                              : "allowed",
@@ -202,7 +214,10 @@ private:
             if (launch_.spec.input != ContainerSpec::Input::none)
                 command.arguments.insert(command.arguments.end() - 1, {"--interactive", engine.detach_keys_option()});
         }
-        engine_.emplace(command, launch_.streams,
+        if (launch_.spec.input == ContainerSpec::Input::terminal && launch_.streams.input == STDIN_FILENO)
+            terminal_.emplace(TerminalRelay::Options{engine, launch_.spec.name, launch_.takes_images,
+                                                     launch_.inbox / refused_hosts_name});
+        engine_.emplace(command, terminal_ ? terminal_->streams() : launch_.streams,
                         launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
     }
 
@@ -274,6 +289,7 @@ private:
             return;
         last_check_ = Clock::now();
         ports_.value().serve(link_.value());
+        refused_.update(policy_);
         check_reasons_to_stop();
     }
 
@@ -336,9 +352,11 @@ private:
     const Launch& launch_;
     std::optional<SignalWatch> signals_;
     LivePolicy policy_;
+    RefusedHosts refused_;
     Proxy proxy_;
     std::optional<PublishedPorts> ports_;
     std::optional<InitLink> way_in_;
+    std::optional<TerminalRelay> terminal_;
     std::optional<Process> engine_;
     std::optional<Services> services_;
 

@@ -82,4 +82,19 @@ std::string make_mask(std::string_view content, const std::vector<Secret>& findi
                                : masked;
 }
 
+Strings telling_parts(std::string_view content, const std::vector<Secret>& findings)
+{
+    constexpr std::size_t shortest = 8;
+    Strings parts;
+    for (const auto& finding : findings)
+        for (const auto line :
+             split(finding.is_whole_file
+                       ? content
+                       : std::string_view(finding.secret.size() < shortest ? finding.line_text : finding.secret),
+                   "\r\n"))
+            if (trim(line).size() >= shortest && !is_binary(line))
+                parts.emplace_back(trim(line));
+    return parts;
+}
+
 } // namespace git_sandbox

@@ -67,7 +67,7 @@ def test_a_run_from_another_has_that_ones_conversation_and_not_the_latest(repo, 
 def test_instructions_are_copied_in_and_the_last_conversation_is_found(repo, agent, again):
     repo.write(repo.home / ".claude/CLAUDE.md", "Always say pelican.").write(repo.home / ".codex/AGENTS.md", "Always say pelican.")
     repo.write(repo.home / ".claude/settings.json", json.dumps({"model": "claude-chosen", "env": {"KEY": REAL_KEY}}))
-    repo.write(repo.home / ".codex/config.toml", f'model = "gpt-chosen"\n[mcp_servers.x]\ncommand = "{REAL_KEY}"\n')
+    repo.write(repo.home / ".codex/config.toml", f'model = "gpt-chosen"\n[mcp_servers.x]\ncommand = "true"\nenv.API_KEY = "{REAL_KEY}"\n')
     with MockModel("echo changed > ~/.claude/CLAUDE.md" + SEARCH) as model:
         repo.sandbox(agent, ONE_SHOT[agent][0], "remember the walrus", env=key_for(agent, model))
         repo.sandbox(agent, *again, env=key_for(agent, model))
@@ -84,6 +84,7 @@ def test_with_the_relay_off_the_agent_holds_the_key_and_the_banner_says_so(repo)
 
 
 def test_opencode_is_installed_on_first_use_and_does_a_task(podman):
+    podman.configure({"network.deny": '["models.opencode.ai"]'})
     with MockModel("touch made") as model:
         result = podman.sandbox("opencode", "run", "-m", "anthropic/claude-sonnet-4-5", "go", env=key_for("claude", model), timeout=900)
     assert FINAL_WORDS in result.stdout and model.credentials() == {REAL_KEY}
@@ -91,5 +92,5 @@ def test_opencode_is_installed_on_first_use_and_does_a_task(podman):
 
 def test_gemini_is_installed_on_first_use_and_answers(podman):
     with MockModel("true") as model:
-        result = podman.sandbox("gemini", "-m", "gemini-2.5-flash", "-p", "go", env={"GEMINI_API_KEY": REAL_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}, timeout=900)
+        result = podman.sandbox("gemini", "--approval-mode=auto_edit", "-m", "gemini-2.5-flash", "-p", "go", env={"GEMINI_API_KEY": REAL_KEY, "GOOGLE_GEMINI_BASE_URL": model.url}, timeout=900)
     assert FINAL_WORDS in result.stdout and model.credentials() == {REAL_KEY}

@@ -96,6 +96,8 @@ assert os.listdir() == []
     result = repo.sandbox(agent, *ONE_SHOT[agent], env={"PATH": f"{repo.home}/bin:{repo.environment['PATH']}"})
     assert FINAL_WORDS in result.stdout and "your login stays on the host" in result.stderr and repo.read("found") == ""
     assert (vendor.generation, vendor.reused) == (2, 0) and "refresh-2" in login.read_text()
+    # The plan's default model: Claude Code goes by the plan's name, and Codex asks for its list.
+    assert any(b'"model":"claude-opus' in request.body if agent == "claude" else "/codex/models" in request.path for request in vendor.requests)
 
 
 def test_login_is_made_once_in_a_container_and_then_used(repo, vendor):

@@ -31,6 +31,15 @@ def test_the_projects_tests_run(project, certificate, name):
     assert "installing" not in result.stderr.partition("snapshot")[0] and ".pnpm-store" not in project.status() and bool(server.requests) == uses_registry
 
 
+def test_playwright_and_puppeteer_drive_a_headless_chromium(project):
+    script = """const page = 'data:text/html,<h1 style="display:inline">Hello</h1>', width = () => document.querySelector('h1').offsetWidth > 50
+        for (const browser of [await (await import('playwright')).chromium.launch(), await (await import('puppeteer')).launch()]) {
+            const tab = await browser.newPage(); await tab.goto(page); console.log(await tab.evaluate(width), (await tab.screenshot()).length > 1000); await browser.close() }"""
+    project.commit({"package.json": {"devDependencies": {"playwright": "1", "puppeteer": "24"}}, "shoot.mjs": script, ".gitignore": IGNORED})
+    result = project.run("npm install --silent && npx playwright install chromium && node shoot.mjs", timeout=900)
+    assert result.stdout.split() == ["true"] * 4 and "refused" not in result.stderr
+
+
 def test_tools_are_installed_once_for_all_repositories_and_cannot_be_changed(each_setup):
     repo = each_setup.configure({"run.find_tools": "true"}).commit({".tool-versions": "ninja 1.11.1\n"})
     assert repo.json("--dry-run", "shell")["tools"] == [{"name": "ninja", "version": "1.11.1", "from": ".tool-versions"}]

@@ -68,7 +68,7 @@ def test_a_dockerfile_can_be_the_base_and_a_new_agent_version_rebuilds_only_its_
     podman.sandbox("revert", "--yes")
     result = podman.configure({"agents.semver.version": '"7.6.1"'}).sandbox("semver", "--help", timeout=900)
     assert "SemVer 7.6.1" in result.stdout and "semver@7.6.1" in result.stderr and "Python" not in result.stderr
-    assert "semver 7.6.1" in podman.json("image", "update", timeout=900)
+    assert podman.json("image", "update", "semver", timeout=900) == ["semver 7.6.1"]
 
 
 def test_a_base_that_cannot_be_pulled_is_named(podman):

@@ -8,7 +8,7 @@ FINAL_WORDS = "The mock model is finished."
 
 
 class MockModel(Server):
-    """Asks the agent to run one shell command, then ends the turn. `accepts` judges each credential."""
+    """Asks the agent to run one shell command, or to make a list of calls, then ends the turn. `accepts` judges each credential."""
 
     def __init__(self, command, accepts=lambda credential: True, **options):
         super().__init__(**options)
@@ -20,11 +20,13 @@ class MockModel(Server):
 
     def answer(self, request):
         path = request.path.split("?")[0]
-        if request.command != "POST" or not path.endswith(("/messages", "/responses", ":streamGenerateContent")):
+        if request.command != "POST" or not path.endswith(("/messages", "/responses", ":streamGenerateContent", ":streamRawPredict", "/alpha/search")):
             request.reply({"error": {"message": "not in the mock"}}, 404)
         elif not self.accepts(credential_of(request)):
             request.reply({"type": "error", "error": {"type": "authentication_error", "message": "expired"}}, 401)
-        elif path.endswith("/messages"):
+        elif path.endswith("/alpha/search"):
+            request.reply({"output": "what the search found"})
+        elif path.endswith(("/messages", "RawPredict")):
             request.reply_events(self.messages(json.loads(request.body)))
         elif path.endswith("GenerateContent"):
             answer = {"candidates": [{"content": {"role": "model", "parts": [{"text": FINAL_WORDS}]}, "finishReason": "STOP"}]}
@@ -34,14 +36,16 @@ class MockModel(Server):
 
     def messages(self, body):
         has_shell = any(tool.get("name") == "Bash" for tool in body.get("tools", []))
-        if has_shell and '"tool_result"' not in json.dumps(body["messages"]):
-            block = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": self.command})}
+        calls = self.command if isinstance(self.command, list) else [("Bash", {"command": self.command})]
+        done = json.dumps(body["messages"]).count('"tool_result"')
+        if has_shell and done < len(calls):
+            block = {"type": "tool_use", "id": f"toolu_{done + 1}", "name": calls[done][0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[done][1])}
         else:
             block = {"type": "text", "text": ""}
             delta = {"type": "text_delta", "text": FINAL_WORDS}
         usage = {"input_tokens": 1, "output_tokens": 1}
-        message = {"id": f"msg_{len(self.requests)}", "type": "message", "role": "assistant", "model": body["model"], "content": [], "usage": usage}
+        message = {"id": f"msg_{len(self.requests)}", "type": "message", "role": "assistant", "model": body.get("model", "in the path"), "content": [], "usage": usage}
         reason = "tool_use" if block["type"] == "tool_use" else "end_turn"
         return [
             {"type": "message_start", "message": message},
@@ -53,8 +57,11 @@ class MockModel(Server):
         ]
 
     def responses(self, body):
-        if any(item.get("type") == "function_call_output" for item in body["input"]):
+        if any(item.get("type", "").endswith("call_output") for item in body["input"]):
             item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": FINAL_WORDS}]}
+        elif isinstance(self.command, list):
+            script = "".join(f"text(await tools.{name}({json.dumps(arguments)}));" for name, arguments in self.command)
+            item = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}
         else:
             item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": json.dumps({"cmd": self.command})}
         usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}

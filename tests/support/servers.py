@@ -20,7 +20,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.owner.requests.append(Request(self))
         self.server.owner.answer(self)
 
-    do_GET = do_POST = do_PUT = do_HEAD = do_CONNECT = serve
+    do_GET = do_POST = do_PUT = do_DELETE = do_HEAD = do_CONNECT = serve
 
     def reply(self, body, status=200, content_type="application/json"):
         if not isinstance(body, bytes):

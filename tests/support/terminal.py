@@ -39,6 +39,13 @@ class Terminal:
             raise AssertionError(f"{text!r} did not appear:\n{self.screen()}") from None
         return self
 
+    def title(self):
+        return self.tmux("display", "-p", "#{pane_title}")
+
+    def paste(self, text):
+        self.tmux("set-buffer", text, ";", "paste-buffer", "-p")
+        return self
+
     def press(self, *keys):
         self.tmux("send-keys", *keys)
         return self

@@ -6,7 +6,7 @@
 namespace git_sandbox {
 
 /// Throws an Error where the agent would have no way to log in.
-std::optional<Login> require_login(const Settings& settings, const Agent& agent, const Strings& arguments);
+std::optional<Login> require_login(const Settings& settings, const HostSetup& setup);
 
 /// Gives the launch its way to the model: the key relay, or the login itself where the user has turned the relay off.
 /// Returns the arguments that point the agent there, and tells the user which it is.
@@ -18,6 +18,9 @@ int log_in(const Backend& backend, const Agent& agent);
 
 /// Adds NAME=VALUE pairs, with {base_url} filled in.
 void add_variables(const Strings& pairs, ContainerSpec& spec, const std::string& base_url = {});
+
+/// Adds to a JSON or TOML file that this container alone has, read-only.
+void add_settings(Launch& launch, const fs::path& file, const Json& settings);
 
 ContainerSpec::Input input_for_our_streams();
 

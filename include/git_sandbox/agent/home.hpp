@@ -1,12 +1,17 @@
 #pragma once
 
-#include "git_sandbox/config/agent.hpp"
-#include "git_sandbox/secrets/scanner.hpp"
+#include "git_sandbox/agent/login.hpp"
+#include "git_sandbox/agent/porter.hpp"
 
 namespace git_sandbox {
 
-/// Puts the user's instructions, skills and settings for an agent in the inbox, from where they are copied home.
-/// Secrets in them are masked.
-void hand_in_agent_files(const Agent& agent, const Scanner& scanner, const fs::path& inbox);
+/// Makes the launch that of the agent, on the login's model, with what each sandbox of it has. The caller's own
+/// arguments are still to be added.
+void set_agent_up(const Backend& backend, const HostSetup& setup, const std::optional<Login>& login, Launch& launch,
+                  User& user);
+
+/// Puts the user's instructions, skills and settings in the inbox, from where they are copied home. With
+/// run.extensions, also hooks, the status line, and which plugins are on.
+void hand_in_agent_files(const Settings& settings, const HostSetup& setup, const Porter& porter);
 
 } // namespace git_sandbox

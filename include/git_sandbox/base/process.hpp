@@ -37,11 +37,13 @@ public:
     /// The exit status, or 128 plus the signal.
     int wait();
     std::optional<int> try_wait();
+    /// Reaches all of a group of its own.
     void signal(int number) const;
 
 private:
     std::optional<int> reap(int flags);
     pid_t pid_ = -1;
+    Group group_;
     std::optional<int> status_;
 };
 
@@ -49,6 +51,13 @@ struct Pipe {
     Pipe();
     Fd read_end;
     Fd write_end;
+};
+
+/// It starts at the size of our own terminal.
+struct PseudoTerminal {
+    PseudoTerminal();
+    Fd our_side;
+    Fd program_side;
 };
 
 struct Output {

@@ -33,5 +33,7 @@ std::optional<std::uint64_t> parse_number(std::string_view text, int base = 10);
 std::string counted(std::size_t count, std::string_view noun);
 /// Quotes a word for a POSIX shell, for commands that are shown to the user.
 std::string shell_quote(std::string_view word);
+/// The words of a command line, less their quotes. Nothing is expanded.
+Strings shell_words(std::string_view line);
 
 } // namespace git_sandbox

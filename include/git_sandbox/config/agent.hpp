@@ -6,20 +6,40 @@ namespace git_sandbox {
 
 /// One way for an agent to be logged in. config/agents.toml explains the keys.
 struct LoginKind {
+    std::string name;
+    Strings when;
+    Strings only_with;
     std::string variable;
+    std::string declined_in;
+    std::string helper_setting;
+    std::string helper;
     std::string file;
     std::string keychain;
     /// JSON pointers into the file.
     std::string token;
     std::string expires_ms;
     std::string account;
+    std::string unless;
+    Strings facts;
     bool renewable = false;
     std::string upstream;
+    bool upstream_is_fixed = false;
     std::string header = "Authorization: Bearer {}";
     std::string account_header;
     /// The variable that holds the placeholder in the container, and the one for the real key where that differs.
     std::string inside;
     std::string inside_unrelayed;
+    std::string service;
+    std::string api_settings;
+};
+
+/// A cloud's own form of an agent's API.
+struct ModelService {
+    std::string name;
+    std::string base_url_variable;
+    Strings api_paths;
+    Strings api_env;
+    Strings upstream_fixes;
 };
 
 struct Agent {
@@ -29,13 +49,23 @@ struct Agent {
     bool preinstalled = false;
     Strings command;
     Strings yolo;
+    Strings yolo_unless;
     Strings api_arguments;
     Strings env;
     Strings api_env;
+    Strings passed_env;
+    std::string sandbox_file;
+    std::string sandbox_settings;
+    std::string api_settings;
     Strings hosts;
+    Strings open_hosts;
     Strings api_paths;
+    Strings search_paths;
     std::string base_url;
     std::string base_url_variable;
+    std::string base_url_setting;
+    std::string headers_variable;
+    std::string provider_setting;
     std::string config_folder;
     std::string config_variable;
     std::string instructions;
@@ -48,13 +78,34 @@ struct Agent {
     Strings copy;
     std::string settings_file;
     Strings settings_keys;
+    Strings settings_beneath;
+    Strings settings_above;
+    Strings profile_options;
+    Strings extension_keys;
+    Strings extension_files;
+    Strings extension_folders;
+    std::string host_only_env;
+    std::string status_item;
+    Strings conversations;
+    Strings conversation_values;
+    Strings mcp_sources;
+    std::string mcp_file;
+    std::string mcp_key;
+    Strings mcp_arguments;
+    std::string mcp_logins;
+    std::string mcp_keychain;
+    Strings mcp_refresh_command;
     std::string prepare;
     Strings own_login_variables;
+    Strings own_login_settings;
     Strings login_command;
     Strings refresh_command;
     std::string refresh_input;
     std::string refresh_done;
+    Strings trial;
+    Strings trial_tool;
     std::vector<LoginKind> logins;
+    std::vector<ModelService> services;
 
     static Agent from_table(const std::string& name, const Json& table);
     fs::path host_config_folder() const;

@@ -65,6 +65,8 @@ struct Settings {
         Strings setup;
         Strings start;
         bool find_tools{};
+        bool extensions{};
+        bool conversations{};
         Strings mounts;
         std::uint64_t min_free_disk{};
     } run;
@@ -105,6 +107,11 @@ struct Settings {
         bool relay_login{};
         std::map<std::string, Strings> groups;
     } network;
+
+    struct Mcp {
+        Strings allow;
+        Strings lend;
+    } mcp;
 
     struct Secrets {
         SecretsMode mode{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/process.hpp"
 #include "git_sandbox/network/policy.hpp"
 #include "git_sandbox/network/resolver.hpp"
 #include "git_sandbox/network/traffic.hpp"
@@ -9,6 +10,7 @@
 #include <functional>
 #include <list>
 #include <memory>
+#include <semaphore>
 #include <thread>
 
 namespace git_sandbox {
@@ -19,20 +21,37 @@ inline constexpr std::uint16_t api_port = 47129;
 /// Where init answers for the allowed names.
 inline constexpr const char* name_server = "127.77.0.1";
 
+/// The header lines that carry a real credential. After a 401 it is called again with the lines that failed.
+using Credential = std::function<Strings(const Strings& rejected)>;
+
 /// The model's API, which the agent reaches with a placeholder for its key.
 struct KeyRelay {
     std::string base_url;
     Strings paths;
-    /// The header lines that carry the real credential. After a 401 it is called again with the lines that failed.
-    std::function<Strings(const Strings& rejected)> credential;
+    Credential credential;
     /// Sees each request that is relayed, on the connection's thread.
-    std::function<void(const std::vector<std::pair<std::string, std::string>>& headers, std::string_view body)> observe;
+    std::function<void(std::string_view path, const std::vector<std::pair<std::string, std::string>>& headers,
+                       std::string_view body)>
+        observe;
+    /// Added to each request's.
+    std::string query;
+};
+
+/// One of the user's MCP servers: at an address, or a program that the host starts for each connection.
+struct McpServer {
+    std::string url;
+    Credential credential;
+    Command command;
+    /// Is told of each call of a tool, on the connection's thread.
+    std::function<void()> on_call;
 };
 
 struct ProxyOptions {
     /// Called before each decision, since the user can widen the list during a run. None serves no proxy.
     std::function<std::shared_ptr<const Policy>()> policy;
     std::optional<KeyRelay> key_relay;
+    /// By their paths on the port of the model's API.
+    std::map<std::string, McpServer> mcp_servers;
     std::function<void(const HostTraffic&)> on_decision;
 };
 
@@ -71,6 +90,7 @@ private:
     std::list<Worker> workers_;
     std::atomic<bool> stopping_ = false;
     std::atomic<std::size_t> held_bytes_ = 0;
+    std::counting_semaphore<> lent_programs_{32};
 };
 
 } // namespace git_sandbox

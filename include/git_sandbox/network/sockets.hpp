@@ -5,6 +5,8 @@
 
 #include <sys/socket.h>
 
+#include <atomic>
+
 namespace git_sandbox {
 
 /// Port 0 is any free one.
@@ -26,6 +28,8 @@ bool wait_to_read(int fd, int timeout_ms);
 
 /// Writes it all, waiting as needed. False where the peer is gone.
 bool send_all(int socket, std::string_view bytes);
+/// The same for a pipe or a terminal whose reader may never read. It is left non-blocking.
+void send_until(const std::atomic<bool>& stopping, int fd, std::string_view bytes);
 /// Waits for some bytes. Empty at the end, or after the timeout.
 std::string receive_some(int socket, int timeout_ms = -1);
 

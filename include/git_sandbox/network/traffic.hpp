@@ -6,6 +6,9 @@
 
 namespace git_sandbox {
 
+/// The one reason for a refusal that `git sandbox allow` takes away by itself.
+inline constexpr const char* unlisted_reason = "it is not on the allow-list";
+
 struct HostTraffic {
     /// "host:port".
     std::string host;
@@ -18,6 +21,12 @@ struct HostTraffic {
     /// How many of those allowed did not get through, and why the last did not.
     std::uint64_t failed = 0;
     std::string failure;
+
+    /// As an entry of the allow-list.
+    std::string entry() const
+    {
+        return host.ends_with(":80") || host.ends_with(":443") ? host.substr(0, host.rfind(':')) : host;
+    }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostTraffic, host, allowed, refused, bytes_sent, bytes_received, reason,
                                                 failed, failure)

@@ -16,5 +16,7 @@ struct Check {
 
 /// Checks git, the logins, the engine and the image, then starts a sandbox and looks at each layer from inside.
 std::vector<Check> examine(const Settings& settings, User& user);
+/// Takes each agent that is installed through one scripted turn.
+std::vector<Check> examine_agents(const Settings& settings, User& user);
 
 } // namespace git_sandbox

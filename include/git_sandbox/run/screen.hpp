@@ -12,6 +12,8 @@ struct Screening {
     Masks masks;
     /// For the agent to be told: each masked file, with the names or lines of its values.
     Strings places;
+    /// What the masks hide, to be taken out of other text too. Never printed, logged or stored.
+    Strings values;
 };
 
 /// Scans before a run, and does what secrets.mode says. Throws an Error for a secret that stops the run.

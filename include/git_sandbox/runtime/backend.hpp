@@ -20,6 +20,8 @@ struct Backend {
     ContainerSpec spec(std::string_view purpose, const fs::path& inbox) const;
     /// The allow-list from the settings, with the mirrors of the host and of the image as registries.
     Policy policy() const;
+    /// Of the agent in the image. Empty where it is not known.
+    std::string version_of(const Agent& agent) const;
     /// "podman · 4 GiB · 2 CPUs · 100 processes · network filtered".
     std::string describe() const;
 };

@@ -1,12 +1,15 @@
 #pragma once
 
-#include "git_sandbox/base/user.hpp"
-#include "git_sandbox/config/settings.hpp"
+#include "git_sandbox/runtime/backend.hpp"
 
 namespace git_sandbox {
 
-/// Asks npm for the newest version of each agent, and builds the image with those. Returns "PACKAGE VERSION" for each.
-Strings update_agents(const Settings& settings, User& user);
+/// Asks npm for the newest version of the named agent, or of each, and builds the image with those. Returns
+/// "PACKAGE VERSION" for each.
+Strings update_agents(const Settings& settings, const std::string& only, User& user);
+
+/// Says so where the host has a later version of the agent than the image.
+void tell_if_outdated(const Backend& backend, const Agent& agent, User& user);
 
 /// Removes the images that these settings do not lead to, and returns their tags.
 Strings prune_unused_images(const Settings& settings);

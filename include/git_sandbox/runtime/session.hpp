@@ -27,6 +27,8 @@ struct Launch {
     /// The user adds hosts here during the run, one a line.
     fs::path live_allow_file;
     std::optional<KeyRelay> key_relay;
+    std::map<std::string, McpServer> mcp_servers;
+    bool takes_images = false;
     std::vector<Service> services;
     /// Is given the id of the tool store as init finds it, and may throw an Error.
     std::function<void(const std::string&)> check_tool_store;
@@ -64,6 +66,9 @@ private:
     class Supervisor;
     std::unique_ptr<Supervisor> supervisor_;
 };
+
+/// In a live run's inbox: the hosts that were refused and could be allowed, one a line.
+inline constexpr const char* refused_hosts_name = "refused";
 
 /// Pulls the images that the settings' services lack.
 void prepare_services(const Backend& backend, User& user);

@@ -5,6 +5,7 @@
 namespace git_sandbox {
 
 /// Copies a file or a folder of the user's for a container, with each secret masked. Files over 4 MiB are left out.
-void copy_masked(const fs::path& from, const fs::path& to, const Scanner& scanner, int depth = 0);
+void copy_masked(const fs::path& from, const fs::path& to, const Scanner& scanner,
+                 const std::function<std::string(std::string_view)>& edit = {}, int depth = 0);
 
 } // namespace git_sandbox

@@ -14,4 +14,7 @@ inline constexpr std::string_view mask_text = "masked-by-git-sandbox";
 /// secret's prefix, length and alphabet, so that checks of its format pass, and tells nothing more of it.
 std::string make_mask(std::string_view content, const std::vector<Secret>& findings);
 
+/// The pieces of a file by which its secrets can be found in another text: each value, or its line where it is short.
+Strings telling_parts(std::string_view content, const std::vector<Secret>& findings);
+
 } // namespace git_sandbox

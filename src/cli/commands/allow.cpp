@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "git_sandbox/network/policy.hpp"
+#include "git_sandbox/runtime/session.hpp"
 
 #include <fmt/format.h>
 
@@ -7,20 +8,53 @@ namespace git_sandbox {
 
 namespace {
 
+/// Those of the live runs, or with none those of the latest.
+Strings refused_hosts(Invocation& call, const std::vector<Run>& live)
+{
+    Strings hosts;
+    for (const auto& run : live) {
+        const auto text = read_file(run.folder() / "in" / refused_hosts_name).value_or("");
+        for (const auto host : split(text, "\n"))
+            hosts.emplace_back(host);
+    }
+    if (live.empty() && call.is_in_repository() && !call.journal().all().empty())
+        for (const auto& host :
+             (call.arguments.has("--run") ? call.run_named(call.arguments.value("--run")) : call.chosen_run())
+                 .events()
+                 .network)
+            if (host.reason == unlisted_reason && host.allowed == 0 && host.host != "other hosts")
+                hosts.push_back(host.entry());
+    sort_unique(hosts);
+    return hosts;
+}
+
+Strings offer(Invocation& call, Strings hosts, bool saves)
+{
+    if (hosts.empty())
+        throw Error("no host has been refused, so name one to allow", "write NAME, NAME:PORT, *.SUFFIX or @GROUP");
+    if (!Terminal::is_interactive())
+        throw Error("name a host to allow", "these were refused: " + join(hosts, " "));
+    std::erase_if(hosts, [&](const std::string& host) {
+        return !call.terminal.confirms(fmt::format("Allow {}{}?", host, saves ? " in all later runs" : ""));
+    });
+    return hosts;
+}
+
 int allow(Invocation& call)
 {
-    const auto& hosts = call.arguments.words;
-    if (hosts.empty())
-        throw Error("name a host to allow", "write NAME, NAME:PORT, *.SUFFIX or @GROUP");
-    Policy checked(call.settings_without_repository().network.groups);
-    for (const auto& host : hosts)
-        checked.allow(host, Policy::Author::user);
-
     auto live = call.is_in_repository() ? call.journal().live() : std::vector<Run>{};
     std::erase_if(live, [&](const Run& run) {
         return call.arguments.has("--run") && call.arguments.value("--run") != std::to_string(run.record.id);
     });
-    const bool saves = call.arguments.has("--save");
+    const auto& named = call.arguments.words;
+    const bool saves = call.arguments.has("--save") || (named.empty() && live.empty());
+    const auto hosts = named.empty() ? offer(call, refused_hosts(call, live), saves) : named;
+    if (hosts.empty())
+        return 0;
+    Policy checked(call.settings_without_repository().network.groups);
+    for (const auto& host : hosts)
+        checked.allow(host, Policy::Author::user);
+
     if (live.empty() && !saves)
         throw Error("no such run is live here", fmt::format("keep it for later runs with `git sandbox allow --save {}`",
                                                             shell_quote(hosts.front())));
@@ -47,8 +81,8 @@ int allow(Invocation& call)
 CommandSpec allow_command()
 {
     return {.name = "allow",
-            .usage = "HOST… [--save] [--run RUN]",
-            .summary = "let the live runs reach a host",
+            .usage = "[HOST…] [--save] [--run RUN]",
+            .summary = "let the live runs reach a host, or offer those that were refused",
             .options = {{"--save", "", "and all later runs"}, {"--run", "RUN", "only this live run"}},
             .most_words = SIZE_MAX,
             .run = allow};

@@ -10,7 +10,7 @@ namespace {
 
 int doctor(Invocation& call)
 {
-    const auto checks = examine(call.settings(), call.terminal);
+    const auto checks = (call.arguments.has("--agents") ? examine_agents : examine)(call.settings(), call.terminal);
     auto json = Json::array();
     Page page(STDOUT_FILENO);
     for (const auto& check : checks) {
@@ -33,7 +33,11 @@ int doctor(Invocation& call)
 
 CommandSpec doctor_command()
 {
-    return {.name = "doctor", .summary = "check the set-up, and each layer from inside a sandbox", .run = doctor};
+    return {.name = "doctor",
+            .usage = "[--agents]",
+            .summary = "check the set-up, and each layer from inside a sandbox",
+            .options = {{"--agents", "", "take each installed agent through one turn against a built-in mock"}},
+            .run = doctor};
 }
 
 } // namespace git_sandbox

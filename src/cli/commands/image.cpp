@@ -10,12 +10,15 @@ int image(Invocation& call)
 {
     const auto action = call.action({"build", "update", "prune"});
     const auto settings = call.settings();
+    const auto& words = call.arguments.words;
+    if (words.size() > 1 && action != "update")
+        throw Error(fmt::format("`image {}` takes no name", action));
     Strings report;
     if (action == "build") {
         Engine::forget(settings.container.engine);
         report = {Backend::prepare(settings, nullptr, call.terminal).image};
     } else if (action == "update") {
-        report = update_agents(settings, call.terminal);
+        report = update_agents(settings, words.size() > 1 ? words[1] : "", call.terminal);
     } else {
         call.terminal.working_on("removing images");
         report = prune_unused_images(settings);
@@ -31,9 +34,9 @@ int image(Invocation& call)
 CommandSpec image_command()
 {
     return {.name = "image",
-            .usage = "build|update|prune",
+            .usage = "build|update [AGENT]|prune",
             .summary = "build the image, update its agents, or remove old images",
-            .most_words = 1,
+            .most_words = 2,
             .run = image};
 }
 

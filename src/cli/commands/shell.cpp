@@ -12,11 +12,13 @@ int shell(Invocation& call)
     const auto& words = call.arguments.words;
     if (words.empty() || !parse_number(words.front()))
         return start_run(call, "shell", words);
-    const auto setup = call.chosen_run(Invocation::Wanted::live).setup();
+    const auto run = call.chosen_run(Invocation::Wanted::live);
+    const auto setup = run.setup();
     const auto engine = Engine::find(setup.engine);
+    const bool has_terminal = input_for_our_streams() == ContainerSpec::Input::terminal;
     Strings arguments{"exec",
                       "--interactive",
-                      input_for_our_streams() == ContainerSpec::Input::terminal ? "--tty" : "--tty=false",
+                      has_terminal ? "--tty" : "--tty=false",
                       engine.detach_keys_option(),
                       setup.container,
                       init_path,
@@ -27,7 +29,7 @@ int shell(Invocation& call)
                       "sh"};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
     const auto command = engine.command(arguments);
-    return Terminal::is_interactive() ? run_on_terminal(call, command) : run_attached(command);
+    return has_terminal ? run_on_terminal(call, run, command) : run_attached(command);
 }
 
 } // namespace

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Claude Code's status line: the sandbox's mark, then the line of the first of these settings files that has one.
+printf '\033[7m sandbox \033[0m '
+refused=$(tail -n 1 /run/git-sandbox/in/refused 2> /dev/null)
+[ -z "$refused" ] || printf '\033[33mrefused %s (git sandbox allow)\033[0m ' "$refused"
+for file; do
+    command=$(jq -r '.statusLine.command // empty' "$file" 2> /dev/null)
+    [ -z "$command" ] || { bash -c "$command"; break; }
+done
+exit 0

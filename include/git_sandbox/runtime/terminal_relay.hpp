@@ -1,0 +1,53 @@
+#pragma once
+
+#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/runtime/engine.hpp"
+#include "git_sandbox/runtime/terminal_filters.hpp"
+
+#include <atomic>
+#include <thread>
+
+namespace git_sandbox {
+
+/// Stands between our terminal and an engine's client, which gets a terminal of its own.
+class TerminalRelay {
+public:
+    struct Options {
+        Engine engine;
+        std::string container;
+        /// An agent does. In a shell, Ctrl-V and a path are meant as they are.
+        bool takes_images = false;
+        /// Each host that is added there is announced, in the title and by a notification.
+        fs::path refused_file;
+    };
+
+    explicit TerminalRelay(Options options);
+    TerminalRelay(const TerminalRelay&) = delete;
+    TerminalRelay& operator=(const TerminalRelay&) = delete;
+    /// For when the client has ended: shows the rest of its output, and puts the title back.
+    ~TerminalRelay();
+
+    Process::Streams streams() const;
+    /// The keyboard is ours again.
+    void stop_input();
+
+private:
+    void carry_input();
+    void carry_output();
+    void pass_size_on();
+    std::string hand_in(std::string_view image, std::string_view extension) const;
+    std::string news();
+
+    Options options_;
+    PseudoTerminal inner_;
+    ScreenFilter screen_;
+    FileIdentity refused_seen_;
+    std::size_t refused_count_ = 0;
+    std::atomic<std::chrono::steady_clock::time_point> last_key_{};
+    std::atomic<bool> stops_input_ = false;
+    std::atomic<bool> stops_output_ = false;
+    std::thread input_;
+    std::thread output_;
+};
+
+} // namespace git_sandbox

@@ -1,0 +1,210 @@
+#include "git_sandbox/agent/mcp.hpp"
+
+#include "git_sandbox/agent/connect.hpp"
+#include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/environment.hpp"
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/base/paths.hpp"
+#include "git_sandbox/base/url.hpp"
+
+#include <fmt/format.h>
+
+namespace git_sandbox {
+
+namespace {
+
+/// Claude Code and Codex spell the same fields in two ways.
+std::string either(const Json& table, const char* one, const char* other)
+{
+    return text_of(table, table.contains(one) ? one : other);
+}
+
+/// The logins that the host's agent has made to MCP servers, as tables of {name, url, token}.
+std::vector<Json> stored_logins(const HostSetup& setup)
+{
+    const auto [file, pointer] = cut(setup.agent.mcp_logins, "#");
+    auto all = Json::parse(setup.keychain_item(setup.agent.mcp_keychain), nullptr, false);
+    if (all.is_discarded())
+        all = file.empty() ? Json() : read_settings(setup.file(std::string(file)));
+    std::vector<Json> logins;
+    for (const auto& login : pointer.empty() ? all : value_at(all, std::string(pointer)))
+        if (const auto token = either(login, "accessToken", "access_token"); !token.empty())
+            logins.push_back({{"name", either(login, "serverName", "server_name")},
+                              {"url", either(login, "serverUrl", "server_url")},
+                              {"token", token}});
+    return logins;
+}
+
+std::map<std::string, Json> users_servers(const HostSetup& setup, const fs::path& work_tree)
+{
+    std::map<std::string, Json> servers;
+    std::map<std::string_view, Json> documents{{"", setup.settings}};
+    for (const auto& source : setup.agent.mcp_sources) {
+        const auto [file, pointer] = cut(source, "#");
+        if (!documents.contains(file))
+            documents[file] = read_settings(setup.file(std::string(file)));
+        const auto top = (Json::json_pointer() / work_tree.string()).to_string();
+        const auto found = value_at(documents[file], replace_all(pointer, "/{top}", top));
+        for (const auto& [name, table] : found.items()) {
+            if (table.is_string())
+                servers.erase(table.get<std::string>());
+            else if (table.is_object() && member(table, "enabled") != false)
+                servers[name] = table;
+        }
+    }
+    return servers;
+}
+
+Credential credential_for(const HostSetup& setup, const std::string& name, const Json& table, const std::string& url)
+{
+    const auto command = either(table, "headersHelper", "http_headers_helper");
+    const auto helper = command.empty() ? nullptr : std::make_shared<Helper>(Strings{"sh", "-c", command});
+    const auto stored = [setup, name, url]() -> std::string {
+        for (const auto& login : stored_logins(setup))
+            if (login["name"] == name && login["url"] == url)
+                return "Authorization: Bearer " + text_of(login, "token");
+        return {};
+    };
+    return [=](const Strings& rejected) {
+        auto line = stored();
+        // As for the model, only the agent's own program uses a refresh token, one at a time.
+        if (auto renewal = setup.agent.mcp_refresh_command;
+            has(rejected, line) && !renewal.empty() && is_installed(renewal.front())) {
+            const auto one_at_a_time = FileLock::wait_for(state_folder() / (setup.agent.name + "-renewal.lock"));
+            renewal.push_back(name);
+            if (stored() == line)
+                run_on_host({renewal});
+            line = stored();
+        }
+        auto headers = line.empty() ? Strings{} : Strings{line};
+        append(headers, setup.headers_in(table));
+        if (helper)
+            append(headers,
+                   setup.headers_in({{"headers", Json::parse(helper->output(rejected.empty() ? Helper::Age::recent
+                                                                                             : Helper::Age::fresh),
+                                                             nullptr, false)}}));
+        return headers;
+    };
+}
+
+Command program_of(const HostSetup& setup, const Porter& porter, const std::string& name, const Json& table)
+{
+    Command command{strings_of(member(table, "command")), {}, setup.expand(text_of(table, "cwd"))};
+    append(command.arguments, strings_of(member(table, "args")));
+    for (auto& word : command.arguments)
+        word = setup.expand(word);
+    for (const auto& variables : {member(setup.settings, "env"), member(table, "env")})
+        for (const auto& [key, value] : variables.items())
+            command.environment[key] = setup.expand(join(strings_of(value), ""));
+
+    auto words = command.arguments;
+    words.push_back(command.folder);
+    for (const auto& word : words)
+        if (std::error_code unknown;
+            !porter.path_in(word).empty() &&
+            relative_within(fs::weakly_canonical(porter.path_in(word), unknown), porter.work_tree()))
+            throw Error(
+                fmt::format("the MCP server {} cannot be lent: it uses {}, which the agent can change", name, word),
+                "let it run inside, or move that out of the work tree");
+    if (command.arguments.empty() || (!contains(words.front(), "/") && !is_installed(words.front())))
+        throw Error(fmt::format("the MCP server {} cannot be lent: `{}` is not installed", name, words.front()));
+    return command;
+}
+
+/// What the agent has in place of a server that the host stands in front of.
+Json stand_in_for(const Json& table, const McpServer& server, const std::string& path)
+{
+    auto inside = Json::object();
+    for (const auto* key : {"type", "enabled_tools", "disabled_tools", "tools", "default_tools_approval_mode",
+                            "required", "timeout", "startup_timeout_sec", "tool_timeout_sec"})
+        if (table.contains(key))
+            inside[key] = table[key];
+    if (!server.url.empty())
+        inside["url"] = fmt::format("http://127.0.0.1:{}{}", api_port, path);
+    else
+        inside.update(
+            {{"command", "bash"},
+             {"args",
+              {"-c",
+               fmt::format(
+                   R"(exec 3<> /dev/tcp/127.0.0.1/{}; printf 'GET {} HTTP/1.1\r\n\r\n' >&3; (cat >&3; kill $$) <&0 & exec cat <&3)",
+                   api_port, path)}}});
+    return inside;
+}
+
+/// The host's side of a server, where the user has asked for it by name and it can be had.
+std::optional<McpServer> host_side(const Backend& backend, const HostSetup& setup, const Porter& porter,
+                                   const std::string& name, const Json& table, User& user)
+{
+    const auto& mcp = backend.settings.mcp;
+    if (!table.contains("url"))
+        return has(mcp.lend, name) ? std::optional(McpServer{.command = program_of(setup, porter, name, table)})
+                                   : std::nullopt;
+    const auto url = setup.expand(text_of(table, "url"));
+    const auto place = Url::parse(url).value_or(Url{});
+    const bool is_local = place.host == "localhost" || place.host == "::1" || place.host.starts_with("127.");
+    std::string obstacle;
+    if (!has(mcp.lend, name) && (is_local || !has(mcp.allow, name)))
+        obstacle = fmt::format("`--{}-mcp {}` turns it on", is_local ? "lend" : "allow", shell_quote(name));
+    else if (!place.scheme.starts_with("http") || has(Strings{"sse", "ws"}, text_of(table, "type")))
+        obstacle = "only streamable HTTP is relayed, so give it the server's address for that";
+    else if (backend.policy().decide({place.host, place.port}) == Policy::Decision::denied)
+        obstacle = place.host + " is denied";
+    else
+        return McpServer{url, credential_for(setup, name, table, url)};
+    user.tell_once("mcp", fmt::format("{} is a way out of the sandbox, and is off: {}", name, obstacle));
+    return std::nullopt;
+}
+
+} // namespace
+
+void connect_mcp_servers(const Backend& backend, const HostSetup& setup, const Porter& porter,
+                         const std::shared_ptr<ConversationLog>& log, Launch& launch, User& user)
+{
+    const auto& agent = setup.agent;
+    const auto& settings = backend.settings;
+    auto named = settings.mcp.allow;
+    append(named, settings.mcp.lend);
+    if (settings.network.mode == NetworkMode::none || (named.empty() && !settings.run.extensions))
+        return;
+    auto servers = users_servers(setup, porter.work_tree());
+    // A project's or a plugin's server is known by the login that the user has made to it.
+    for (const auto& login : named.empty() ? std::vector<Json>{} : stored_logins(setup))
+        if (has(named, text_of(login, "name")))
+            servers.try_emplace(login["name"], agent.mcp_file.ends_with(".json")
+                                                   ? Json{{"type", "http"}, {"url", login["url"]}}
+                                                   : Json{{"url", login["url"]}});
+    for (const auto& name : named)
+        if (!servers.contains(name))
+            user.tell("mcp", fmt::format("your set-up of {} has no server {}", agent.name, name));
+
+    auto inside = Json::object();
+    for (const auto& [name, table] : servers) {
+        auto server = host_side(backend, setup, porter, name, table, user);
+        if (!server) {
+            if (const auto carried =
+                    settings.run.extensions && !table.contains("url") ? porter.carry_server(table, name) : Json();
+                !carried.is_null())
+                inside[name] = carried;
+            continue;
+        }
+        const bool is_lent = has(settings.mcp.lend, name);
+        server->on_call = [log, name = name,
+                           calls = is_lent ? &Conversation::lent_calls : &Conversation::remote_calls] {
+            log->change([&](Conversation& now) { ++(now.*calls)[name]; });
+        };
+        user.tell("mcp", is_lent ? name + " is lent: it acts outside the sandbox, as you"
+                                 : fmt::format("{} at {} is allowed, and its token stays on the host", name,
+                                               Url::parse(server->url).value().host));
+        const auto path = fmt::format("/mcp/{}", launch.mcp_servers.size());
+        inside[name] = stand_in_for(table, *server, path);
+        launch.mcp_servers[path] = std::move(*server);
+    }
+    if (inside.empty())
+        return;
+    add_settings(launch, agent.mcp_file, {{agent.mcp_key, inside}});
+    append(launch.spec.command, agent.mcp_arguments);
+}
+
+} // namespace git_sandbox
