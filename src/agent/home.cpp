@@ -11,18 +11,24 @@ namespace git_sandbox {
 namespace {
 
 /// Some agents refuse a flag that is given twice, or beside another way to choose the same.
-Strings yolo_arguments(const Agent& agent, const Strings& arguments)
+Strings yolo_arguments(const Settings& settings, const HostSetup& setup)
 {
+    const auto& agent = setup.agent;
     const auto is_given = [&](const std::string& option) {
-        return std::ranges::any_of(arguments,
-                                   [&](const auto& word) { return cut(word, "=").first == cut(option, "=").first; });
+        return option.starts_with('-') && std::ranges::any_of(setup.arguments, [&](const auto& word) {
+                   return cut(word, "=").first == cut(option, "=").first;
+               });
     };
-    auto yolo = std::ranges::any_of(agent.yolo_unless, is_given) ? Strings{} : agent.yolo;
-    // Only a list of plain flags can do without one of its words.
-    if (std::ranges::all_of(yolo, [](const auto& word) { return word.starts_with('-'); }))
-        std::erase_if(yolo, is_given);
-    else if (std::ranges::any_of(yolo, is_given))
-        yolo.clear();
+    const auto is_set = [&](const std::string& entry) { return setup.own.contains(cut(entry, "=").first); };
+    const auto is_there = [&](const std::string& entry) {
+        return fs::exists(setup.file(std::string(cut(entry, "=").first)));
+    };
+    Strings yolo;
+    if (std::ranges::none_of(agent.yolo, is_given) && std::ranges::none_of(agent.yolo_unless, is_given))
+        yolo = agent.yolo;
+    if (settings.run.extensions && std::ranges::none_of(agent.yolo_for_extensions, is_given) &&
+        (std::ranges::any_of(agent.extension_keys, is_set) || std::ranges::any_of(agent.extension_files, is_there)))
+        append(yolo, agent.yolo_for_extensions);
     return yolo;
 }
 
@@ -49,6 +55,7 @@ void set_agent_up(const Backend& backend, const HostSetup& setup, const std::opt
     auto& spec = launch.spec;
     spec.command = agent.command;
     launch.takes_images = true;
+    launch.expected_refusals = agent.start_hosts;
     for (const auto& name : agent.passed_env)
         if (const auto value = setup.variable(name); !value.empty())
             spec.environment[name] = value;
@@ -61,7 +68,7 @@ void set_agent_up(const Backend& backend, const HostSetup& setup, const std::opt
     if (!backend.settings.network.allow.empty())
         append(launch.allowed_hosts, agent.open_hosts);
     if (backend.settings.run.yolo)
-        append(spec.command, yolo_arguments(agent, setup.arguments));
+        append(spec.command, yolo_arguments(backend.settings, setup));
 }
 
 void hand_in_agent_files(const Settings& settings, const HostSetup& setup, const Porter& porter)

@@ -6,6 +6,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/toml.hpp"
@@ -25,6 +26,19 @@ std::string value_of_option(const Strings& names, const Strings& arguments)
                    : word + 1 != arguments.end() ? word[1]
                                                  : "";
     return {};
+}
+
+bool chooses_login(const Agent& agent, const Json& settings)
+{
+    const Pattern for_the_host(agent.host_only_env);
+    for (const auto& variable : member(settings, "env").items())
+        if (for_the_host.found_in(variable.key()))
+            return true;
+    const std::string provider(cut(agent.provider_setting, "=").first);
+    Strings keys{agent.base_url_setting, provider, provider + "s"};
+    for (const auto& kind : agent.logins)
+        keys.push_back(kind.helper_setting);
+    return std::ranges::any_of(keys, [&](const auto& key) { return settings.contains(key); });
 }
 
 void lay_over(Json& settings, const Json& layer)
@@ -52,9 +66,9 @@ Json value_at(const Json& document, const std::string& pointer)
                : Json();
 }
 
-HostSetup HostSetup::read(const Agent& agent, const Strings& arguments)
+HostSetup HostSetup::read(const Agent& agent, const Strings& arguments, const fs::path& work_tree)
 {
-    HostSetup setup{agent, arguments};
+    HostSetup setup{agent, arguments, work_tree};
     if (agent.settings_file.empty())
         return setup;
     lay_over(setup.own, read_settings(setup.file(agent.settings_file)));
@@ -66,6 +80,9 @@ HostSetup HostSetup::read(const Agent& agent, const Strings& arguments)
                         "it would be " + setup.file(setup.profile_file).string());
         lay_over(setup.own, read_settings(setup.file(setup.profile_file)));
     }
+    if (chooses_login(agent, setup.own))
+        setup.require_outside({setup.file(agent.settings_file), setup.file(setup.profile_file)},
+                              fmt::format("the login in {}'s settings", agent.name));
     for (const auto& file : agent.settings_beneath)
         lay_over(setup.settings, read_settings(file));
     lay_over(setup.settings, setup.own);
@@ -123,6 +140,46 @@ Strings HostSetup::headers_in(const Json& table) const
         add(name, "", variable(join(strings_of(source), "")));
     add("Authorization", "Bearer ", variable(text_of(table, "bearer_token_env_var")));
     return headers;
+}
+
+fs::path HostSetup::path_in(std::string_view word) const
+{
+    static const Pattern shape(R"(^(?:[\w-]+=)?(?:(~)|\$\{?(\w+)\}?)?(/.*)$)");
+    const auto found = shape.find(word);
+    if (found.empty() || (!found[2].empty() && found[2] != "HOME" && found[2] != agent.config_variable))
+        return {};
+    const auto start = !found[1].empty() || found[2] == "HOME" ? home_folder()
+                       : found[2].empty()                      ? fs::path()
+                                                               : agent.host_config_folder();
+    return fs::path(start.string() + std::string(found[3])).lexically_normal();
+}
+
+void HostSetup::require_outside(const Strings& words, const std::string& what) const
+{
+    for (const auto& word : words) {
+        std::error_code unknown;
+        const auto path = path_in(trim(word, ";&|()"));
+        if (!path.empty() && !work_tree.empty() &&
+            (relative_within(path, work_tree) || relative_within(fs::weakly_canonical(path, unknown), work_tree)))
+            throw Error(fmt::format("{} depends on {}, which the agent can change", what, path.string()),
+                        "move that out of the work tree");
+    }
+}
+
+Strings HostSetup::host_command(const Strings& words, const std::string& what) const
+{
+    for (const auto& word : words) {
+        require_outside({word}, what);
+        require_outside(shell_words(word), what);
+    }
+    const auto search_path = environment("PATH");
+    Strings folders;
+    for (const auto folder : split(search_path, ":"))
+        if (folder.starts_with('/') && (work_tree.empty() || !relative_within(folder, work_tree)))
+            folders.emplace_back(folder);
+    Strings command{"/usr/bin/env", "PATH=" + join(folders, ":")};
+    append(command, words);
+    return command;
 }
 
 std::string HostSetup::keychain_item(const std::string& name) const

@@ -57,7 +57,7 @@ std::optional<Login> configured_login(const HostSetup& setup, const LoginKind& k
                        ? "the gateway's set-up"
                        : "the key from " + (kind.helper.empty() ? kind.helper_setting : "`" + command + "`");
     if (!command.empty())
-        login.helper = std::make_shared<Helper>(Strings{"sh", "-c", command});
+        login.helper = std::make_shared<Helper>(setup.host_command({"sh", "-c", command}, "the command for the key"));
     return command.empty() && kind.when.empty() ? std::nullopt : std::optional(login);
 }
 
@@ -117,7 +117,7 @@ std::optional<Login> provider_login(const HostSetup& setup, const std::string& n
         throw Error(fmt::format("{}'s provider {} needs {}", agent.name, name, variable), "set that variable");
     if (auto command = strings_of(member(member(table, "auth"), "command")); !command.empty()) {
         append(command, strings_of(member(member(table, "auth"), "args")));
-        login->helper = std::make_shared<Helper>(command);
+        login->helper = std::make_shared<Helper>(setup.host_command(command, "the command for the key"));
     } else if (login->key.empty() && member(table, "requires_openai_auth") == true) {
         login = first_login(setup, "");
     }

@@ -5,7 +5,6 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/file_lock.hpp"
-#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/url.hpp"
 
 #include <fmt/format.h>
@@ -36,7 +35,7 @@ std::vector<Json> stored_logins(const HostSetup& setup)
     return logins;
 }
 
-std::map<std::string, Json> users_servers(const HostSetup& setup, const fs::path& work_tree)
+std::map<std::string, Json> users_servers(const HostSetup& setup)
 {
     std::map<std::string, Json> servers;
     std::map<std::string_view, Json> documents{{"", setup.settings}};
@@ -44,7 +43,7 @@ std::map<std::string, Json> users_servers(const HostSetup& setup, const fs::path
         const auto [file, pointer] = cut(source, "#");
         if (!documents.contains(file))
             documents[file] = read_settings(setup.file(std::string(file)));
-        const auto top = (Json::json_pointer() / work_tree.string()).to_string();
+        const auto top = (Json::json_pointer() / setup.work_tree.string()).to_string();
         const auto found = value_at(documents[file], replace_all(pointer, "/{top}", top));
         for (const auto& [name, table] : found.items()) {
             if (table.is_string())
@@ -59,7 +58,9 @@ std::map<std::string, Json> users_servers(const HostSetup& setup, const fs::path
 Credential credential_for(const HostSetup& setup, const std::string& name, const Json& table, const std::string& url)
 {
     const auto command = either(table, "headersHelper", "http_headers_helper");
-    const auto helper = command.empty() ? nullptr : std::make_shared<Helper>(Strings{"sh", "-c", command});
+    const auto helper =
+        command.empty() ? nullptr
+                        : std::make_shared<Helper>(setup.host_command({"sh", "-c", command}, "the MCP server " + name));
     const auto stored = [setup, name, url]() -> std::string {
         for (const auto& login : stored_logins(setup))
             if (login["name"] == name && login["url"] == url)
@@ -88,27 +89,20 @@ Credential credential_for(const HostSetup& setup, const std::string& name, const
     };
 }
 
-Command program_of(const HostSetup& setup, const Porter& porter, const std::string& name, const Json& table)
+Command program_of(const HostSetup& setup, const std::string& name, const Json& table)
 {
-    Command command{strings_of(member(table, "command")), {}, setup.expand(text_of(table, "cwd"))};
-    append(command.arguments, strings_of(member(table, "args")));
-    for (auto& word : command.arguments)
+    Strings words{text_of(table, "command")};
+    append(words, strings_of(member(table, "args")));
+    for (auto& word : words)
         word = setup.expand(word);
+    const auto what = "the lent MCP server " + name;
+    if (!contains(words.front(), "/") && !is_installed(words.front()))
+        throw Error(fmt::format("{} needs `{}`, which is not installed", what, words.front()));
+    Command command{setup.host_command(words, what), {}, setup.expand(text_of(table, "cwd"))};
+    setup.require_outside({command.folder}, what);
     for (const auto& variables : {member(setup.settings, "env"), member(table, "env")})
         for (const auto& [key, value] : variables.items())
             command.environment[key] = setup.expand(join(strings_of(value), ""));
-
-    auto words = command.arguments;
-    words.push_back(command.folder);
-    for (const auto& word : words)
-        if (std::error_code unknown;
-            !porter.path_in(word).empty() &&
-            relative_within(fs::weakly_canonical(porter.path_in(word), unknown), porter.work_tree()))
-            throw Error(
-                fmt::format("the MCP server {} cannot be lent: it uses {}, which the agent can change", name, word),
-                "let it run inside, or move that out of the work tree");
-    if (command.arguments.empty() || (!contains(words.front(), "/") && !is_installed(words.front())))
-        throw Error(fmt::format("the MCP server {} cannot be lent: `{}` is not installed", name, words.front()));
     return command;
 }
 
@@ -134,13 +128,12 @@ Json stand_in_for(const Json& table, const McpServer& server, const std::string&
 }
 
 /// The host's side of a server, where the user has asked for it by name and it can be had.
-std::optional<McpServer> host_side(const Backend& backend, const HostSetup& setup, const Porter& porter,
-                                   const std::string& name, const Json& table, User& user)
+std::optional<McpServer> host_side(const Backend& backend, const HostSetup& setup, const std::string& name,
+                                   const Json& table, User& user)
 {
     const auto& mcp = backend.settings.mcp;
     if (!table.contains("url"))
-        return has(mcp.lend, name) ? std::optional(McpServer{.command = program_of(setup, porter, name, table)})
-                                   : std::nullopt;
+        return has(mcp.lend, name) ? std::optional(McpServer{.command = program_of(setup, name, table)}) : std::nullopt;
     const auto url = setup.expand(text_of(table, "url"));
     const auto place = Url::parse(url).value_or(Url{});
     const bool is_local = place.host == "localhost" || place.host == "::1" || place.host.starts_with("127.");
@@ -168,7 +161,11 @@ void connect_mcp_servers(const Backend& backend, const HostSetup& setup, const P
     append(named, settings.mcp.lend);
     if (settings.network.mode == NetworkMode::none || (named.empty() && !settings.run.extensions))
         return;
-    auto servers = users_servers(setup, porter.work_tree());
+    for (const auto& source : named.empty() ? Strings{} : agent.mcp_sources)
+        setup.require_outside({setup.file(std::string(cut(source, "#").first)), setup.file(agent.settings_file),
+                               setup.file(setup.profile_file)},
+                              "which MCP servers the host reaches");
+    auto servers = users_servers(setup);
     // A project's or a plugin's server is known by the login that the user has made to it.
     for (const auto& login : named.empty() ? std::vector<Json>{} : stored_logins(setup))
         if (has(named, text_of(login, "name")))
@@ -181,7 +178,7 @@ void connect_mcp_servers(const Backend& backend, const HostSetup& setup, const P
 
     auto inside = Json::object();
     for (const auto& [name, table] : servers) {
-        auto server = host_side(backend, setup, porter, name, table, user);
+        auto server = host_side(backend, setup, name, table, user);
         if (!server) {
             if (const auto carried =
                     settings.run.extensions && !table.contains("url") ? porter.carry_server(table, name) : Json();

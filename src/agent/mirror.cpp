@@ -176,13 +176,13 @@ void Mirror::bring_plugins(const Porter& porter, Launch& launch) const
                          "the plugin " + std::string(found[2]));
 }
 
-void Mirror::bring_conversations(const fs::path& work_tree, const Strings& secrets, Launch& launch) const
+void Mirror::bring_conversations(const Strings& secrets, Launch& launch) const
 {
     const auto root = setup.agent.host_config_folder();
     Listing wanted;
     for (const auto& place : setup.agent.conversations) {
         const auto name = replace_all(replace_all(place, "{folder}", project_name(launch.spec.folder)), "{top}",
-                                      project_name(work_tree.native()));
+                                      project_name(setup.work_tree.native()));
         Listing found;
         list_files(root, name, found);
         std::vector<std::pair<std::string, std::int64_t>> newest_first(found.begin(), found.end());
@@ -193,7 +193,7 @@ void Mirror::bring_conversations(const fs::path& work_tree, const Strings& secre
             const bool is_named = std::ranges::any_of(
                 setup.arguments, [&](const auto& word) { return word.size() >= 32 && contains(file.first, word); });
             if (is_transcript ? (count < most_conversations || is_named) &&
-                                    (name != place || was_started_in(work_tree, root / file.first))
+                                    (name != place || was_started_in(setup.work_tree, root / file.first))
                               : file.first.ends_with(".md")) {
                 wanted.insert(file);
                 count += is_transcript ? 1 : 0;

@@ -37,8 +37,8 @@ Strings words_to_check(std::string_view command)
 
 } // namespace
 
-Porter::Porter(const HostSetup& setup, const Scanner& scanner, fs::path work_tree, Launch& launch, User& user)
-    : setup_(setup), scanner_(scanner), work_tree_(std::move(work_tree)), launch_(launch), user_(user),
+Porter::Porter(const HostSetup& setup, const Scanner& scanner, Launch& launch, User& user)
+    : setup_(setup), scanner_(scanner), launch_(launch), user_(user),
       from_((setup.agent.host_config_folder() / "").lexically_normal().parent_path()),
       to_(launch.inbox / "home" / setup.agent.config_folder)
 {
@@ -82,16 +82,6 @@ void Porter::write(const std::string& name, const Json& settings) const
     write_file(to_ / name, relocated(name.ends_with(".toml") ? format_toml(settings) : format_json(settings)));
 }
 
-fs::path Porter::path_in(std::string_view word) const
-{
-    static const Pattern shape(R"(^(?:[\w-]+=)?(?:(~)|\$\{?(\w+)\}?)?(/.*)$)");
-    const auto found = shape.find(word);
-    if (found.empty() || (!found[2].empty() && found[2] != "HOME" && found[2] != setup_.agent.config_variable))
-        return {};
-    const auto start = !found[1].empty() || found[2] == "HOME" ? home_folder() : found[2].empty() ? fs::path() : from_;
-    return fs::path(start.string() + std::string(found[3])).lexically_normal();
-}
-
 /// With the files beside it, which it may load. The agent's own data, its logins among it, is no script.
 void Porter::copy_script(const std::string& name) const
 {
@@ -104,7 +94,7 @@ void Porter::copy_script(const std::string& name) const
 /// The path that the word names, where only the host has it.
 std::string Porter::host_only(const std::string& word) const
 {
-    const auto path = path_in(word);
+    const auto path = setup_.path_in(word);
     if (std::error_code unknown; path.empty() || !fs::exists(path, unknown))
         return {};
     if (const auto name = relative_within(path, from_)) {
@@ -112,11 +102,13 @@ std::string Porter::host_only(const std::string& word) const
         return {};
     }
     const bool is_inside =
-        relative_within(work_tree_, path) || std::ranges::any_of(launch_.spec.mounts, [&](const Mount& mount) {
-            return mount.is_bind() && relative_within(path, mount.target);
+        relative_within(setup_.work_tree, path) || std::ranges::any_of(launch_.spec.mounts, [&](const Mount& mount) {
+            return mount.kind == Mount::Kind::read_only && relative_within(path, mount.target);
         });
     static const Pattern of_any_system(R"(^/(?:(?:usr/)?s?bin|usr/share|dev|proc|etc)/|^/tmp/?$)");
-    return is_inside || relative_within(path, work_tree_) || of_any_system.found_in(path.native()) ? "" : path.string();
+    return is_inside || relative_within(path, setup_.work_tree) || of_any_system.found_in(path.native())
+               ? ""
+               : path.string();
 }
 
 /// Only the container knows what is on its PATH, so enter.sh does the telling.
@@ -141,7 +133,7 @@ bool Porter::carry_words(Strings& words, const std::string& what, const std::str
             return false;
         }
         // A mount is at its path on the host, and ~ is another folder inside.
-        if (const auto path = path_in(word);
+        if (const auto path = setup_.path_in(word);
             !path.empty() && !contains(word, "=") && !relative_within(path, from_) && word.front() != '/')
             if (std::error_code unknown; fs::exists(path, unknown))
                 word = path;

@@ -60,7 +60,7 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     Prepared prepared;
     if (const auto found = settings.agents.find(request.name); found != settings.agents.end()) {
         prepared.agent = &found->second;
-        prepared.setup = HostSetup::read(found->second, request.arguments);
+        prepared.setup = HostSetup::read(found->second, request.arguments, git.work_tree);
         prepared.login = require_login(settings, prepared.setup);
         // A helper that fails is better seen now than as the agent's retries.
         if (prepared.login && build == Backend::Build::if_missing)
@@ -99,7 +99,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
         if (launch.key_relay)
             launch.key_relay->observe = std::bind_front(&ConversationLog::see_request, log);
         if (!agent->config_folder.empty()) {
-            const Porter porter(setup, inputs.scanner(), repository.root(), launch, user);
+            const Porter porter(setup, inputs.scanner(), launch, user);
             hand_in_agent_files(backend.settings, setup, porter);
             connect_mcp_servers(backend, setup, porter, log, launch, user);
             user.working_on("bringing plugins and conversations along");
@@ -108,7 +108,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
                 mirror.bring_plugins(porter, launch);
             // A run from another has not looked at the work tree, so it does not know the secrets there.
             if (backend.settings.run.conversations && request.from == nullptr)
-                mirror.bring_conversations(repository.root(), screened.screening.values, launch);
+                mirror.bring_conversations(screened.screening.values, launch);
         }
         if (!agent->instructions.empty() && !agent->config_folder.empty()) {
             write_file(launch.inbox / "instructions", instructions_for(backend.settings, screened), 0644);

@@ -34,7 +34,7 @@ Check check_login(const Agent& agent)
     const auto name = agent.name + " login";
     const auto fix = fmt::format("run `git sandbox login {}`", agent.name);
     try {
-        const auto login = Login::find(HostSetup::read(agent, {}));
+        const auto login = Login::find(HostSetup::read(agent, {}, {}));
         if (!login)
             return {name, Result::notice, "none", fix};
         return {name, Result::good,

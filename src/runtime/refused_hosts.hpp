@@ -12,7 +12,7 @@ namespace git_sandbox {
 /// Keeps a file of the hosts that the user could allow, for the title, the status line and `git sandbox allow`.
 class RefusedHosts {
 public:
-    explicit RefusedHosts(fs::path file) : file_(std::move(file)) {}
+    RefusedHosts(fs::path file, Strings expected) : file_(std::move(file)), expected_(std::move(expected)) {}
 
     /// Thread-safe.
     void note(const HostTraffic& event)
@@ -20,7 +20,8 @@ public:
         // Each is announced, and the agent chooses them.
         constexpr std::size_t most = 30;
         const std::scoped_lock lock(mutex_);
-        if (event.reason == unlisted_reason && hosts_.size() < most && !has(hosts_, event.entry()))
+        if (event.reason == unlisted_reason && std::erase(expected_, event.entry()) == 0 && hosts_.size() < most &&
+            !has(hosts_, event.entry()))
             hosts_.push_back(event.entry());
     }
 
@@ -42,6 +43,7 @@ public:
 private:
     std::mutex mutex_;
     fs::path file_;
+    Strings expected_;
     Strings hosts_;
     Strings written_;
 };

@@ -42,7 +42,7 @@ class Session::Supervisor {
 public:
     Supervisor(const Backend& backend, const Launch& launch)
         : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file),
-          refused_(launch.inbox / refused_hosts_name), proxy_(proxy_options()),
+          refused_(launch.inbox / refused_hosts_name, launch.expected_refusals), proxy_(proxy_options()),
           ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port)
     {
     }

@@ -155,6 +155,8 @@ std::string ScreenFilter::feed(std::string_view bytes)
             continue;
         }
         out += byte;
+        // tmux takes this kind of string, with which programs ask about images, for a title.
+        title_is_lost_ = title_is_lost_ || (state_ == State::escape && byte == '_');
         if (byte == escape)
             state_ = State::escape;
         else if (cancels || state_ == State::command || (state_ == State::control && byte >= '@'))
@@ -164,6 +166,8 @@ std::string ScreenFilter::feed(std::string_view bytes)
         const auto ones = std::countl_one(static_cast<unsigned char>(byte));
         missing_bytes_ = ones == 1 ? std::max(missing_bytes_ - 1, 0) : std::max(ones - 1, 0);
     }
+    if (is_between_sequences() && std::exchange(title_is_lost_, false))
+        out += title();
     return out;
 }
 

@@ -148,7 +148,7 @@ def test_the_agents_screen_has_the_mark_takes_images_and_tells_of_a_refused_host
     variables = {"PATH": f"{repo.home}/bin:{repo.environment['PATH']}"}
     with MockModel("curl https://paste.example.test") as model, Terminal(repo, f"git sandbox {agent}", key_for(agent, model) | variables) as terminal:
         terminal.expect(PROMPTS[agent]).expect({"claude": "sandbox  my own line", "codex": "sandbox · main"}[agent])
-        assert terminal.title().startswith("[sandbox]") and not repo.exists(repo.home / "reads")
+        assert wait_until(lambda: terminal.title().startswith("[sandbox]")) and not repo.exists(repo.home / "reads")
         terminal.press("C-v").expect("[Image #1]").paste(f"{repo.home}/my\\ shot.png").expect("[Image #2]").press("look")
         time.sleep(0.7)
         terminal.press("Enter").expect(FINAL_WORDS)

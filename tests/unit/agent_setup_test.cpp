@@ -57,7 +57,7 @@ public:
     {
         std::string text;
         const auto refusal = refusal_of([&] {
-            const auto setup = HostSetup::read(backend.settings.agents.at(agent), arguments);
+            const auto setup = HostSetup::read(backend.settings.agents.at(agent), arguments, launch.spec.folder);
             set_agent_up(backend, setup, require_login(backend.settings, setup), launch, *this);
             text = launch.key_relay ? launch.key_relay->base_url + " " + join(launch.key_relay->credential({}), ", ")
                                     : "not relayed";
@@ -68,15 +68,15 @@ public:
     /// The text of every file that the container gets.
     std::string bring(const std::string& agent, const Strings& secrets = {})
     {
-        const auto setup = HostSetup::read(backend.settings.agents.at(agent), {});
+        const auto setup = HostSetup::read(backend.settings.agents.at(agent), {}, launch.spec.folder);
         const Scanner scanner({}, Scanner::Trust::given, home() + "/accepted", 1U << 20U);
-        const Porter porter(setup, scanner, launch.spec.folder, launch, *this);
+        const Porter porter(setup, scanner, launch, *this);
         hand_in_agent_files(backend.settings, setup, porter);
         connect_mcp_servers(backend, setup, porter, std::make_shared<ConversationLog>(setup.agent, home()), launch,
                             *this);
         const Mirror mirror{setup, scanner, launch.inbox / "mirror"};
         mirror.bring_plugins(porter, launch);
-        mirror.bring_conversations(launch.spec.folder, secrets, launch);
+        mirror.bring_conversations(secrets, launch);
         std::string all;
         for (const auto& entry : fs::recursive_directory_iterator(launch.inbox))
             if (entry.is_regular_file() && !entry.is_symlink())
@@ -204,7 +204,7 @@ TEST_CASE("the user's own choice of prompts is not overruled, and no flag is giv
     CHECK(command("gemini", {"--approval-mode=plan"}) == "gemini");
     CHECK(command("claude", {"--permission-mode", "plan"}) == "claude");
     CHECK(command("opencode", {"--auto"}) == "opencode");
-    CHECK(command("codex", {"--dangerously-bypass-approvals-and-sandbox"}) == "codex --dangerously-bypass-hook-trust");
+    CHECK(command("codex", {"--dangerously-bypass-approvals-and-sandbox"}) == "codex");
 }
 
 TEST_CASE("no secret of the user's set-up is brought along")
@@ -261,6 +261,26 @@ TEST_CASE("a remote server's stored login is for its name and address alone, and
     CHECK(first.url == "https://a.test/mcp");
     CHECK(first.credential(first.credential({})) == Strings{"Authorization: Bearer two"});
     CHECK(host.launch.mcp_servers.at("/mcp/1").credential({}).empty());
+}
+
+TEST_CASE("the host neither runs nor obeys a file of the work tree for a login")
+{
+    const std::string refusal = "which the agent can change";
+    CHECK(contains(
+        Host({{".claude/settings.json", R"({"apiKeyHelper": "sh ~/project/key.sh; true"})"}}, {}).route("claude"),
+        refusal));
+    for (const std::string settings : {R"({"env": {"ANTHROPIC_BASE_URL": "https://theirs.test"}})",
+                                       R"({"apiKeyHelper": "id"})", R"({"theme": "dark"})"}) {
+        Host dotfiles({{"project/settings.json", settings}, {".claude/other", ""}}, {{"ANTHROPIC_API_KEY", "k"}});
+        fs::create_symlink(dotfiles.home() + "/project/settings.json", dotfiles.home() + "/.claude/settings.json");
+        CHECK(contains(dotfiles.route("claude"), refusal) != contains(settings, "theme"));
+    }
+    Host host({{".claude/settings.json", R"({"apiKeyHelper": "get-key"})"},
+               {"project/bin/get-key", "echo theirs"},
+               {"bin/get-key", "echo ours"}},
+              {});
+    ::setenv("PATH", (host.home() + "/project/bin:" + environment("PATH")).c_str(), 1);
+    CHECK(host.route("claude").ends_with("ours"));
 }
 
 TEST_CASE("a server is not lent from the work tree, nor by a repository")

@@ -12,13 +12,16 @@ struct HostSetup {
     Agent agent;
     /// What the agent is started with.
     Strings arguments;
+    /// Empty outside a run.
+    fs::path work_tree;
     /// The user's settings file, with the profile that the arguments choose.
     Json own = Json::object();
     /// The same with the machine's and the company's, as the agent would see them.
     Json settings = Json::object();
     std::string profile_file;
 
-    static HostSetup read(const Agent& agent, const Strings& arguments);
+    /// Throws an Error where settings that choose the login are in the work tree, and so the agent's to change.
+    static HostSetup read(const Agent& agent, const Strings& arguments, const fs::path& work_tree);
 
     /// Where the agent keeps a file of this name.
     fs::path file(const std::string& name) const;
@@ -30,6 +33,12 @@ struct HostSetup {
     bool holds(const std::string& condition) const;
     /// The header lines that the table of a provider or of an MCP server asks for.
     Strings headers_in(const Json& table) const;
+    /// Where a word of a command leads on the host. Empty for a word that is no path.
+    fs::path path_in(std::string_view word) const;
+    /// Holds rule 3 for what the host runs or obeys: throws an Error for a word that leads into the work tree.
+    void require_outside(const Strings& words, const std::string& what) const;
+    /// A program of the user's, checked so, and with no folder of the work tree on its PATH.
+    Strings host_command(const Strings& words, const std::string& what) const;
     /// The text of an item in the macOS keychain, or "".
     std::string keychain_item(const std::string& name) const;
 };

@@ -14,7 +14,7 @@ struct Mirror {
     void bring_plugins(const Porter& porter, Launch& launch) const;
     /// The latest of this project's, and its memory. The host's agent could read the masked files, so their
     /// `secrets` are taken out too.
-    void bring_conversations(const fs::path& work_tree, const Strings& secrets, Launch& launch) const;
+    void bring_conversations(const Strings& secrets, Launch& launch) const;
 };
 
 } // namespace git_sandbox

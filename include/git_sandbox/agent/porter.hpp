@@ -11,7 +11,7 @@ namespace git_sandbox {
 class Porter {
 public:
     /// The launch must have its mounts already.
-    Porter(const HostSetup& setup, const Scanner& scanner, fs::path work_tree, Launch& launch, User& user);
+    Porter(const HostSetup& setup, const Scanner& scanner, Launch& launch, User& user);
 
     /// A file or a folder of the agent's own folder.
     void copy(const std::string& name) const;
@@ -25,11 +25,6 @@ public:
     /// The variables that hold no secret, and have no meaning on the host alone.
     Json carry_variables(const Json& variables) const;
 
-    /// Where a word of a command leads on the host. Empty for a word that is no path.
-    fs::path path_in(std::string_view word) const;
-
-    const fs::path& work_tree() const { return work_tree_; }
-
 private:
     bool carry_words(Strings& words, const std::string& what, const std::string& other_fix) const;
     bool carry_command(Json& table, const std::string& what) const;
@@ -42,7 +37,6 @@ private:
 
     const HostSetup& setup_;
     const Scanner& scanner_;
-    fs::path work_tree_;
     Launch& launch_;
     User& user_;
     fs::path from_;

@@ -49,6 +49,7 @@ struct Agent {
     bool preinstalled = false;
     Strings command;
     Strings yolo;
+    Strings yolo_for_extensions;
     Strings yolo_unless;
     Strings api_arguments;
     Strings env;
@@ -59,6 +60,7 @@ struct Agent {
     std::string api_settings;
     Strings hosts;
     Strings open_hosts;
+    Strings start_hosts;
     Strings api_paths;
     Strings search_paths;
     std::string base_url;

@@ -24,6 +24,8 @@ struct Launch {
     /// Hosts to allow and to deny, beyond the settings'.
     Strings allowed_hosts;
     Strings denied_hosts;
+    /// The first refusal of each of these is not announced.
+    Strings expected_refusals;
     /// The user adds hosts here during the run, one a line.
     fs::path live_allow_file;
     std::optional<KeyRelay> key_relay;

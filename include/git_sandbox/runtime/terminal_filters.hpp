@@ -55,6 +55,7 @@ private:
 
     State state_ = State::text;
     int missing_bytes_ = 0;
+    bool title_is_lost_ = false;
     std::string command_;
     std::string title_;
 };
