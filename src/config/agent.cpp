@@ -17,17 +17,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelService, name, base_url_var
 #define READ_KEYS(...) NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(READ_KEY, __VA_ARGS__))
 #define READ_KEY(key) agent.key = table.value(#key, agent.key);
 
-static void from_json(const Json& table, Agent& agent){
+static void from_json(const Json& table, Agent& agent)
+{
     READ_KEYS(package, version, preinstalled, command, yolo, yolo_for_extensions, yolo_unless, api_arguments, env,
               api_env, passed_env, sandbox_file, sandbox_settings, api_settings, hosts, open_hosts, start_hosts,
               api_paths, search_paths, base_url, base_url_variable, base_url_setting, headers_variable,
               provider_setting, config_folder, config_variable, instructions, resume, conversation_header, resume_by_id,
-              resume_keeps, resume_after, branch_off)
-        READ_KEYS(copy, settings_file, settings_keys, settings_beneath, settings_above, profile_options, extension_keys,
-                  extension_files, extension_folders, host_only_env, status_item, conversations, conversation_values,
-                  mcp_sources, mcp_file, mcp_key, mcp_arguments, mcp_logins, mcp_keychain, mcp_refresh_command, prepare)
-            READ_KEYS(own_login_variables, own_login_settings, login_command, refresh_command, refresh_input,
-                      refresh_done, trial, trial_tool, logins, services)}
+              resume_keeps, resume_after, branch_off);
+    READ_KEYS(copy, settings_file, settings_keys, settings_beneath, settings_above, profile_options, extension_keys,
+              extension_files, extension_folders, host_only_env, status_item, conversations, conversation_values,
+              mcp_sources, mcp_file, mcp_key, mcp_arguments, mcp_logins, mcp_keychain, mcp_refresh_command, prepare);
+    READ_KEYS(own_login_variables, own_login_settings, login_command, refresh_command, refresh_input, refresh_done,
+              trial, trial_tool, logins, services);
+}
 
 Agent Agent::from_table(const std::string& name, const Json& table)
 {
