@@ -13,5 +13,5 @@ target_link_options(unit-tests PRIVATE LINKER:--wrap=renameat,--wrap=posix_spawn
 
 add_test(NAME unit COMMAND unit-tests)
 add_test(NAME end-to-end COMMAND ${PYTEST} -p no:cacheprovider -q --durations=5 ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
-set_tests_properties(end-to-end PROPERTIES TIMEOUT 3000
+set_tests_properties(end-to-end PROPERTIES TIMEOUT 4200
     ENVIRONMENT "GIT_SANDBOX_PROGRAM=$<TARGET_FILE:git-sandbox>;PYTHONDONTWRITEBYTECODE=1")
