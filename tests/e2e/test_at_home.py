@@ -59,6 +59,10 @@ def test_hooks_and_plugins_run_inside_and_what_cannot_is_named_once(repo, agent)
         repo.write(folder / "hooks.json", json.dumps({"hooks": hooks})).write(folder / "config.toml", '[plugins."tidy@shop"]\nenabled = true\n')
     with MockModel("touch made") as model:
         first, second = [repo.sandbox(agent, *ONE_SHOT[agent], env=key_for(agent, model)).stderr for _ in range(2)]
+        # A later run still opens at the prompt, with no question before it.
+        with Terminal(repo, f"git sandbox {agent}", key_for(agent, model)) as terminal:
+            terminal.expect(PROMPTS[agent])
+            repo.sandbox("stop")
     assert repo.read("hooked") == repo.read("plugged") == "sandbox\n" and repo.exists("made") and "refused" not in first
     assert f"a hook is left out, since {repo.home}/guard.py is only on the host; add that to run.mounts" in first and "a hook needs afplay" in first
     assert "set-up" not in second
