@@ -23,8 +23,10 @@ Strings yolo_arguments(const Settings& settings, const HostSetup& setup)
     const auto is_there = [&](const std::string& entry) {
         return fs::exists(setup.file(std::string(cut(entry, "=").first)));
     };
+    if (std::ranges::any_of(agent.yolo_unless, is_given))
+        return {};
     Strings yolo;
-    if (std::ranges::none_of(agent.yolo, is_given) && std::ranges::none_of(agent.yolo_unless, is_given))
+    if (std::ranges::none_of(agent.yolo, is_given) && std::ranges::none_of(agent.yolo_aliases, is_given))
         yolo = agent.yolo;
     if (settings.run.extensions && std::ranges::none_of(agent.yolo_for_extensions, is_given) &&
         (std::ranges::any_of(agent.extension_keys, is_set) || std::ranges::any_of(agent.extension_files, is_there)))

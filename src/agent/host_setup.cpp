@@ -166,13 +166,13 @@ void HostSetup::require_outside(const Strings& words, const std::string& what) c
     }
 }
 
-Strings HostSetup::host_command(const Strings& words, const std::string& what) const
+Strings HostSetup::host_command(const Strings& words, const std::string& what, const std::string& own_path) const
 {
     for (const auto& word : words) {
         require_outside({word}, what);
         require_outside(shell_words(word), what);
     }
-    const auto search_path = environment("PATH");
+    const auto search_path = own_path.empty() ? environment("PATH") : own_path;
     Strings folders;
     for (const auto folder : split(search_path, ":"))
         if (folder.starts_with('/') && (work_tree.empty() || !relative_within(folder, work_tree)))

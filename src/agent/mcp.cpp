@@ -96,13 +96,15 @@ Command program_of(const HostSetup& setup, const std::string& name, const Json& 
     for (auto& word : words)
         word = setup.expand(word);
     const auto what = "the lent MCP server " + name;
-    if (!contains(words.front(), "/") && !is_installed(words.front()))
-        throw Error(fmt::format("{} needs `{}`, which is not installed", what, words.front()));
-    Command command{setup.host_command(words, what), {}, setup.expand(text_of(table, "cwd"))};
+    Command command{.folder = setup.expand(text_of(table, "cwd"))};
     setup.require_outside({command.folder}, what);
     for (const auto& variables : {member(setup.settings, "env"), member(table, "env")})
         for (const auto& [key, value] : variables.items())
             command.environment[key] = setup.expand(join(strings_of(value), ""));
+    const auto own_path = command.environment.contains("PATH") ? command.environment.at("PATH").value_or("") : "";
+    if (own_path.empty() && !contains(words.front(), "/") && !is_installed(words.front()))
+        throw Error(fmt::format("{} needs `{}`, which is not installed", what, words.front()));
+    command.arguments = setup.host_command(words, what, own_path);
     return command;
 }
 
@@ -161,10 +163,11 @@ void connect_mcp_servers(const Backend& backend, const HostSetup& setup, const P
     append(named, settings.mcp.lend);
     if (settings.network.mode == NetworkMode::none || (named.empty() && !settings.run.extensions))
         return;
-    for (const auto& source : named.empty() ? Strings{} : agent.mcp_sources)
-        setup.require_outside({setup.file(std::string(cut(source, "#").first)), setup.file(agent.settings_file),
-                               setup.file(setup.profile_file)},
-                              "which MCP servers the host reaches");
+    Strings obeyed{setup.file(agent.settings_file), setup.file(setup.profile_file)};
+    for (const auto& source : agent.mcp_sources)
+        obeyed.push_back(setup.file(std::string(cut(source, "#").first)));
+    if (!named.empty())
+        setup.require_outside(obeyed, "which MCP servers the host reaches");
     auto servers = users_servers(setup);
     // A project's or a plugin's server is known by the login that the user has made to it.
     for (const auto& login : named.empty() ? std::vector<Json>{} : stored_logins(setup))

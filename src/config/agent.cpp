@@ -19,9 +19,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelService, name, base_url_var
 
 static void from_json(const Json& table, Agent& agent)
 {
-    READ_KEYS(package, version, preinstalled, command, yolo, yolo_for_extensions, yolo_unless, api_arguments, env,
-              api_env, passed_env, sandbox_file, sandbox_settings, api_settings, hosts, open_hosts, start_hosts,
-              api_paths, search_paths, base_url, base_url_variable, base_url_setting, headers_variable,
+    READ_KEYS(package, version, preinstalled, command, yolo, yolo_aliases, yolo_for_extensions, yolo_unless,
+              api_arguments, env, api_env, passed_env, sandbox_file, sandbox_settings, api_settings, hosts, open_hosts,
+              start_hosts, api_paths, search_paths, base_url, base_url_variable, base_url_setting, headers_variable,
               provider_setting, config_folder, config_variable, instructions, resume, conversation_header, resume_by_id,
               resume_keeps, resume_after, branch_off);
     READ_KEYS(copy, settings_file, settings_keys, settings_beneath, settings_above, profile_options, extension_keys,

@@ -207,6 +207,18 @@ TEST_CASE("the user's own choice of prompts is not overruled, and no flag is giv
     CHECK(command("codex", {"--dangerously-bypass-approvals-and-sandbox"}) == "codex");
 }
 
+TEST_CASE("hooks are trusted unasked only where the prompts are off")
+{
+    const auto command = [](const Strings& arguments) {
+        Host host({{".codex/hooks.json", "{}"}}, {{"OPENAI_API_KEY", "k"}});
+        host.route("codex", arguments);
+        return join(host.launch.spec.command, " ");
+    };
+    CHECK(command({}) == "codex --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust");
+    CHECK(command({"--yolo"}) == "codex --dangerously-bypass-hook-trust");
+    CHECK(command({"-a", "untrusted"}) == "codex");
+}
+
 TEST_CASE("no secret of the user's set-up is brought along")
 {
     Host host(
@@ -292,6 +304,16 @@ TEST_CASE("a server is not lent from the work tree, nor by a repository")
     CHECK(contains(
         refusal_of([&] { layers.add(layers.parse("mcp.lend = ['a']", "file"), Layers::Source::trusted_repository); }),
         "no repository can set it"));
+}
+
+TEST_CASE("a lent server is looked for on its own PATH, less the work tree")
+{
+    Host host({{".codex/config.toml", "mcp_servers.a = { command = 'serve', env.PATH = '@/project/bin:@/tools' }"},
+               {"project/bin/serve", "echo theirs"},
+               {"tools/serve", "echo ours"}},
+              {}, {{"--lend-mcp", "mcp.lend", "a"}});
+    host.bring("codex");
+    CHECK(capture(host.launch.mcp_servers.at("/mcp/0").command).out == "ours\n");
 }
 
 TEST_CASE("a lent server gets only calls that were counted, and one that never reads cannot hold up the end")

@@ -38,7 +38,7 @@ struct HostSetup {
     /// Holds rule 3 for what the host runs or obeys: throws an Error for a word that leads into the work tree.
     void require_outside(const Strings& words, const std::string& what) const;
     /// A program of the user's, checked so, and with no folder of the work tree on its PATH.
-    Strings host_command(const Strings& words, const std::string& what) const;
+    Strings host_command(const Strings& words, const std::string& what, const std::string& own_path = {}) const;
     /// The text of an item in the macOS keychain, or "".
     std::string keychain_item(const std::string& name) const;
 };

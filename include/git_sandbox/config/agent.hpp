@@ -49,6 +49,7 @@ struct Agent {
     bool preinstalled = false;
     Strings command;
     Strings yolo;
+    Strings yolo_aliases;
     Strings yolo_for_extensions;
     Strings yolo_unless;
     Strings api_arguments;
