@@ -13,7 +13,7 @@ set -eu
 action=${1:-install}
 build_packages="git ca-certificates cmake ninja-build g++ pkg-config man-db catch2 libgit2-dev libcli11-dev libspdlog-dev
     libtomlplusplus-dev libre2-dev libvectorscan-dev nlohmann-json3-dev libyaml-cpp-dev libpugixml-dev
-    libcurl4-openssl-dev libhttp-parser-dev libssl-dev libutf8proc-dev zlib1g-dev"
+    libcurl4-openssl-dev libboost-dev libssl-dev libutf8proc-dev zlib1g-dev"
 bootstrap_packages="mmdebstrap debian-archive-keyring uidmap"
 podman_packages="podman runc containers-storage fuse-overlayfs slirp4netns iptables"
 test_packages="python3-pytest tmux strace git-lfs openssh-client openssl iproute2 bash-completion zsh fish curl dpkg-dev file"

@@ -36,6 +36,12 @@ agent ALL = (root) NOPASSWD: /usr/bin/apt-get, /usr/bin/apt, /usr/bin/dpkg
 END
 echo 'debconf debconf/frontend select Noninteractive' | debconf-set-selections
 
+# Each run has an authority of its own. These are for programs that read no variable, and for a Java that apt installs.
+ln -sf /etc/git-sandbox/certificates.pem /etc/ssl/certs/ca-certificates.crt
+ln -sf /run/git-sandbox/in/authority.pem /etc/ssl/certs/git-sandbox.pem
+find /usr /opt -path '*/lib/security/cacerts' -exec ln -sfn /run/git-sandbox/in/cacerts {} ';'
+
+git config --system include.path /run/git-sandbox/in/gitconfig
 git config --system safe.directory '*'
 git config --system user.name agent
 git config --system user.email agent@localhost

@@ -107,6 +107,14 @@ for folder in /run/git-sandbox/brought/*; do
     case $brought in *.jsonl*) has_new_conversations=1 ;; esac
 done
 [ ! -d $inbox/home ] || cp -R --remove-destination $inbox/home/. "$HOME/"
+# The host's registries. As links, so that they go when the host's settings do.
+for name in .npmrc .config/uv/uv.toml .cargo/config.toml .m2/settings.xml; do
+    if [ -f "$inbox/registries/$name" ]; then
+        [ -L "$HOME/$name" ] || { mkdir -p "$(dirname "$HOME/$name")" && ln -sfb "$inbox/registries/$name" "$HOME/$name"; }
+    elif [ -L "$HOME/$name" ] && [ ! -e "$HOME/$name" ]; then
+        rm "$HOME/$name"
+    fi
+done
 if [ -f $inbox/instructions ]; then
     file=$HOME/$GIT_SANDBOX_INSTRUCTIONS
     {

@@ -150,15 +150,34 @@ Strings take_malware(Strings& ids)
     return malware;
 }
 
+std::vector<Advisories> advisories_of(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings)
+{
+    if (settings.offline && settings.database.empty())
+        throw Error("offline");
+    return settings.database.empty() ? ask_server(changes, std::string(trim(settings.osv_url, "/")))
+                                     : search_osv_database(expand_home(settings.database), changes);
+}
+
 } // namespace
+
+std::vector<Strings> malware_among(const std::vector<Release>& releases, const Settings::Audit& settings)
+{
+    std::deque<DependencyChange> changes;
+    std::vector<DependencyChange*> asked;
+    asked.reserve(releases.size());
+    for (const auto& [ecosystem, name, version] : releases)
+        asked.push_back(&changes.emplace_back(
+            DependencyChange{.ecosystem = ecosystem, .registry_name = name, .exact_version = version}));
+    std::vector<Strings> ids;
+    for (auto& answer : advisories_of(asked, settings))
+        ids.push_back(take_malware(answer.affecting));
+    return ids;
+}
 
 void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                     Strings& not_checked)
 {
-    if (settings.offline && settings.database.empty())
-        throw Error("offline");
-    auto answers = settings.database.empty() ? ask_server(changes, std::string(trim(settings.osv_url, "/")))
-                                             : search_osv_database(expand_home(settings.database), changes);
+    auto answers = advisories_of(changes, settings);
     std::set<std::string> pinned;
     for (const auto* change : changes)
         if (change->is_from_lockfile)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/audit/report.hpp"
 #include "git_sandbox/config/settings.hpp"
 
@@ -9,5 +10,8 @@ namespace git_sandbox {
 /// Error that says why it could not ask.
 void add_advisories(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                     Strings& not_checked);
+
+/// For each, the ids of the advisories that call it malware. Throws in the same way.
+std::vector<Strings> malware_among(const std::vector<Release>& releases, const Settings::Audit& settings);
 
 } // namespace git_sandbox

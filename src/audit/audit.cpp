@@ -46,4 +46,20 @@ void audit_online(AuditReport& report, const Settings::Audit& settings)
     report.is_incomplete |= !add_registry_facts(incoming, settings, report.not_checked) && !settings.offline;
 }
 
+void add_unvetted(const std::vector<Fetched>& fetched, AuditReport& report)
+{
+    std::map<std::pair<std::string, std::string>, Strings> names;
+    for (const auto& package : fetched) {
+        if (!package.refusal.empty())
+            continue;
+        if (!package.not_looked_up.empty())
+            names[{"malware among", package.not_looked_up}].push_back(package.name);
+        if (!package.not_dated.empty())
+            names[{"age of", package.not_dated}].push_back(package.name);
+        report.is_incomplete |= !package.not_looked_up.empty() && package.not_looked_up != "offline";
+    }
+    for (const auto& [gap, some] : names)
+        report.not_checked.push_back(fmt::format("{} the fetched {}: {}", gap.first, join_some(some), gap.second));
+}
+
 } // namespace git_sandbox

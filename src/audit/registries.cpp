@@ -40,18 +40,9 @@ Strings pages_of(const DependencyChange& change, const Settings::Audit& settings
     const auto& name = change.registry_name;
     if (!plain_name.found_in(name))
         return {};
-    const auto [group, artifact] = cut(name, ":");
-    const std::map<std::string, std::string> forms{
-        {"{name}", name},
-        {"{name:lower}", lowercase(name)},
-        {"{name:escaped}", replace_all(name, "/", "%2f")},
-        {"{name:index}", crates_index_path(lowercase(name))},
-        {"{name:module}", go_proxy_path(name)},
-        {"{name:folders}", fmt::format("{}/{}", replace_all(group, ".", "/"), artifact)}};
     Strings pages;
-    for (auto page : strings_of(known(change.ecosystem, "pages"))) {
-        for (const auto& [form, text] : forms)
-            page = replace_all(page, form, text);
+    for (const auto& form : strings_of(known(change.ecosystem, "pages"))) {
+        const auto page = with_names(form, name, "");
         const auto [registry, path] = cut(std::string_view(page).substr(1), "}");
         // A run that was stored before a registry was known has no address for it.
         if (const auto base = settings.registries.find(std::string(registry));
@@ -164,6 +155,23 @@ DependencyFlag not_found(const Question& question, const DependencyChange& chang
 }
 
 } // namespace
+
+std::string with_names(std::string page, const std::string& name, const std::string& version)
+{
+    const auto [group, artifact] = cut(name, ":");
+    const std::map<std::string, std::string> forms{
+        {"{name}", name},
+        {"{version}", version},
+        {"{version:module}", go_proxy_path(version)},
+        {"{name:lower}", lowercase(name)},
+        {"{name:escaped}", replace_all(name, "/", "%2f")},
+        {"{name:index}", crates_index_path(lowercase(name))},
+        {"{name:module}", go_proxy_path(name)},
+        {"{name:folders}", fmt::format("{}/{}", replace_all(group, ".", "/"), artifact)}};
+    for (const auto& [form, text] : forms)
+        page = replace_all(page, form, text);
+    return page;
+}
 
 bool add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                         Strings& not_checked)

@@ -32,6 +32,12 @@ void Curl::set_list(CURLoption option, const Strings& items)
     lists_[option] = std::move(list);
 }
 
+void Curl::trust(const std::string& bundle)
+{
+    const curl_blob blob{const_cast<char*>(bundle.data()), bundle.size(), CURL_BLOB_NOCOPY};
+    set(CURLOPT_CAINFO_BLOB, &blob).set(CURLOPT_CAINFO, static_cast<const char*>(nullptr));
+}
+
 std::string Curl::perform()
 {
     const auto result = curl_easy_perform(handle_.get());

@@ -1,6 +1,7 @@
 #include "git_sandbox/base/documents.hpp"
 
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
 
 #include <yaml-cpp/yaml.h>
 
@@ -50,6 +51,31 @@ Json parse_json_object(std::string_view text)
     if (!value.is_object())
         throw Error("it is not a JSON object");
     return value;
+}
+
+std::vector<IniOption> parse_ini(std::string_view text)
+{
+    static const Pattern option(R"(^([^=:]+?)\s*[=:]\s*(.*)$)");
+    std::vector<IniOption> options;
+    std::string section;
+    auto key_depth = std::string_view::npos;
+    for (const auto line : lines(text)) {
+        const auto value = trim(line);
+        if (value.empty() || value.starts_with('#') || value.starts_with(';'))
+            continue;
+        const auto depth = line.find_first_not_of(" \t");
+        const auto parts = option.find(value);
+        if (depth > key_depth) {
+            options.back().lines.emplace_back(value);
+        } else if (value.starts_with('[')) {
+            section = lowercase(trim(cut(value, "]").first, "[ "));
+            key_depth = std::string_view::npos;
+        } else if (!parts.empty()) {
+            options.push_back({section, std::string(parts[1]), {std::string(parts[2])}});
+            key_depth = depth;
+        }
+    }
+    return options;
 }
 
 pugi::xml_document parse_xml(std::string_view text)

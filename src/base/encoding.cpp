@@ -5,6 +5,7 @@
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/text.hpp"
 
+#include <curl/curl.h>
 #include <iconv.h>
 #include <openssl/evp.h>
 #include <utf8proc.h>
@@ -141,6 +142,12 @@ std::optional<std::string> from_base64(std::string_view text)
         return std::nullopt;
     bytes.resize(length);
     return bytes;
+}
+
+std::string to_percent_encoding(std::string_view text)
+{
+    const Handle<char, curl_free> escaped(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
+    return escaped && !text.empty() ? escaped.get() : "";
 }
 
 std::string from_percent_encoding(std::string_view text)

@@ -1,5 +1,6 @@
 #include "git_sandbox/base/url.hpp"
 
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/handle.hpp"
 #include "git_sandbox/base/pattern.hpp"
 
@@ -35,6 +36,11 @@ std::optional<Url> Url::parse(std::string_view text)
 std::string Url::authority() const
 {
     return contains(host, ":") ? fmt::format("[{}]:{}", host, port) : fmt::format("{}:{}", host, port);
+}
+
+std::string basic_login(std::string_view user, std::string_view password)
+{
+    return "Authorization: Basic " + to_base64(fmt::format("{}:{}", user, password));
 }
 
 std::string without_credentials(std::string_view text)

@@ -63,6 +63,8 @@ Json run_json(const Run& run, const Review& review)
                  {"secrets", Json::array()},
                  {"commits", Json::array()},
                  {"network", events.network},
+                 {"fetched", Json::array()},
+                 {"held_back", Json::array()},
                  {"mcp", Json::array()},
                  {"searches", Json::array()},
                  {"notes", Json::array()},
@@ -80,6 +82,12 @@ Json run_json(const Run& run, const Review& review)
         for (const auto& text : seen.searches)
             json["searches"].push_back(text);
     }
+    for (const auto& package : events.fetched)
+        json[package.is_held_back ? "held_back" : "fetched"].push_back({{"ecosystem", package.ecosystem},
+                                                                        {"name", package.name},
+                                                                        {"version", package.version},
+                                                                        {"refused", !package.refusal.empty()},
+                                                                        {"reason", or_null(package.refusal)}});
     for (const auto& note : events.notes)
         json["notes"].push_back(describe(note));
     for (const auto& worktree : events.worktrees)

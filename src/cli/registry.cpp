@@ -19,7 +19,7 @@ const std::vector<Option>& common_options()
     static const std::vector<Option> options{
         {"--format", "FORMAT", "text or json; scan has sarif too, and audit markdown and sarif"},
         {"--engine", "NAME", "docker or podman", "container.engine"},
-        {"--offline", "", "make no audit look-ups", "audit.offline"},
+        {"--offline", "", "make no look-ups about packages", "audit.offline"},
         {"-q,--quiet", "", "print only warnings, errors, reports and the review"},
         {"-v,--verbose", "", "print the log too"},
         {"-h,--help", "", "print the usage"},
@@ -35,6 +35,8 @@ const std::vector<Option>& run_options()
         {"--secrets", "WHAT", "mask, block or warn", "secrets.mode"},
         {"--network", "MODE", "filtered, bridge or none", "network.mode"},
         {"--allow", "HOST", "let the agent reach this host too", "network.allow"},
+        {"--allow-read", "HOST", "let the agent download from this host, and no more", "network.allow_read"},
+        {"--lend", "NAME=HOST", "let the agent use this secret at this host, without holding it", "network.lend"},
         {"--allow-mcp", "NAME", "let the agent use this remote MCP server of yours", "mcp.allow"},
         {"--lend-mcp", "NAME", "run this MCP server of yours on the host, outside the sandbox", "mcp.lend"},
         {"--publish", "[HOSTPORT:]PORT", "show a port of the container on the host's loopback", "network.publish"},

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <span>
 
 namespace git_sandbox {
@@ -65,6 +66,42 @@ void add_audit_rows(const AuditReport& report, Detail detail, std::vector<Row>& 
             {topic_of(risk), risk.path + " " + describe(risk), risk.is_serious ? Colour::red : Colour::yellow});
     for (const auto& text : report.not_checked)
         rows.push_back({"not checked", text});
+}
+
+void add_fetched_rows(const std::vector<Fetched>& fetched, const AuditReport& report, Detail detail,
+                      std::vector<Row>& rows)
+{
+    std::set<std::string> declared;
+    for (const auto& change : report.dependencies)
+        declared.insert(Release{change.ecosystem, change.name, ""}.key());
+    Strings arrived;
+    Strings others;
+    Strings held_back;
+    for (const auto& package : fetched) {
+        const auto name = package.name + " " + package.version;
+        if (package.is_held_back)
+            held_back.push_back(name);
+        else if (!package.refusal.empty())
+            rows.push_back({"fetched", fmt::format("refused {}: {}", package.entry(), package.refusal),
+                            package.is_malware ? Colour::red : Colour::yellow});
+        else
+            arrived.push_back(name);
+        if (package.refusal.empty() && package.is_malware)
+            rows.push_back({"fetched", package.entry() + " is known malware, and was let through", Colour::red});
+        if (package.refusal.empty() && !package.is_pinned &&
+            !declared.contains(Release{package.ecosystem, package.name, ""}.key()))
+            others.push_back(name);
+    }
+    const auto most = detail == Detail::full ? fetched.size() : 4;
+    if (!arrived.empty())
+        rows.push_back(
+            {"fetched", fmt::format("{}: {}", counted(arrived.size(), "package"), join_some(arrived, most))});
+    if (!others.empty())
+        rows.push_back(
+            {"fetched", "in no manifest or lockfile: " +
+                            (others == arrived && others.size() > 1 ? "all of them" : join_some(others, most))});
+    if (!held_back.empty())
+        rows.push_back({"fetched", "held back as too young: " + join_some(held_back, most)});
 }
 
 void add_event_rows(const RunEvents& events, std::vector<Row>& rows)
@@ -242,7 +279,9 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
                                                  : fmt::format("failed with status {}", review.test_status)),
              review.test_status == 0 ? Colour::none : Colour::red});
     add_audit_rows(review.audit, detail, rows);
-    add_event_rows(run.events_of_all(), rows);
+    const auto events = run.events_of_all();
+    add_fetched_rows(events.fetched, review.audit, detail, rows);
+    add_event_rows(events, rows);
     for (const auto* part : run.parts())
         add_call_rows(part->conversation(), rows);
     write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", run.name()));

@@ -122,6 +122,8 @@ int review_and_decide(Invocation& call, Run& run, Review& review)
     const auto events = run.events();
     const bool was_uneventful =
         !needs_decision && events.notes.empty() &&
+        std::ranges::all_of(events.fetched,
+                            [](const Fetched& one) { return one.refusal.empty() || one.is_held_back; }) &&
         std::ranges::all_of(events.network, [](const HostTraffic& host) { return host.refused + host.failed == 0; });
     if ((!call.terminal.is_quiet || !was_uneventful) && call.arguments.format() != "json") {
         Page page(STDERR_FILENO);

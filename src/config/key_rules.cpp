@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/base/url.hpp"
 #include "git_sandbox/config/settings.hpp"
 
 #include <map>
@@ -20,12 +21,18 @@ struct Choice {
 const Choice* choice_for(const std::string& key)
 {
     static const std::map<std::string, Choice> choices{
-        {"profile", {{"sclaude", "default", "strict"}, true}},    {"run.dirty", {{"keep", "refuse"}, true}},
-        {"network.mode", {{"bridge", "filtered", "none"}, true}}, {"secrets.mode", {{"warn", "mask", "block"}, true}},
-        {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},   {"container.engine", {{"auto", "docker", "podman"}}},
-        {"container.selinux", {{"unconfined", "relabel"}}},       {"container.waive", {{"memory", "cpus", "pids"}}},
-        {"image.source", {{"auto", "pull", "bootstrap"}}},        {"commit.hooks", {{"sandbox", "host", "none"}}},
+        {"profile", {{"sclaude", "default", "strict"}, true}},
+        {"run.dirty", {{"keep", "refuse"}, true}},
+        {"network.mode", {{"bridge", "filtered", "none"}, true}},
+        {"secrets.mode", {{"warn", "mask", "block"}, true}},
+        {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},
+        {"container.engine", {{"auto", "docker", "podman"}}},
+        {"container.selinux", {{"unconfined", "relabel"}}},
+        {"container.waive", {{"memory", "cpus", "pids"}}},
+        {"image.source", {{"auto", "pull", "bootstrap"}}},
+        {"commit.hooks", {{"sandbox", "host", "none"}}},
         {"run.fail_on", {{"test", "serious", "not-checked"}}},
+        {"network.unchecked_packages", {{"fetch", "refuse"}, true}},
     };
     const auto found = choices.find(key);
     return found == choices.end() ? nullptr : &found->second;
@@ -52,7 +59,8 @@ std::string normalise_text(const std::string& key, Json& value)
         return "a size, such as 512m or 4g";
     if (key == "container.memory" && parse_size(text) < (16U << 20U))
         return "at least 16m";
-    if ((key == "run.timeout" || key.ends_with(".ready_timeout")) && !parse_duration(text))
+    if ((key == "run.timeout" || key == "network.min_package_age" || key.ends_with(".ready_timeout")) &&
+        !parse_duration(text))
         return "a time, such as 90s, 30m or 2h";
     if (key == "run.env" && (text.empty() || contains(text, "=")))
         return "variable names, whose values come from your environment";
@@ -60,6 +68,11 @@ std::string normalise_text(const std::string& key, Json& value)
         key == "run.set_env" || key == "image.build_args" || (key.starts_with("services.") && key.ends_with(".env"));
     if (static const Pattern pair(R"(^[A-Za-z_][\w.-]*=)"); is_pair && !pair.found_in(text))
         return "a list of \"NAME=VALUE\"";
+    if (static const Pattern loan(R"(^[A-Za-z_]\w*=(?:https?://)?[\w.-]+(?::\d+)?/?$)");
+        key == "network.lend" && !loan.found_in(text))
+        return "a variable's name and one host, as NAME=HOST";
+    if (key.starts_with("network.registries.") && (!text.starts_with("http") || !Url::parse(text)))
+        return "a list of URLs";
     if (key == "network.publish" && !PortPair::parse(text))
         return "port numbers, each as PORT or HOSTPORT:PORT";
     if (key == "network.host_ports" && (contains(text, ":") || !PortPair::parse(text)))
@@ -97,11 +110,22 @@ std::string normalise_value(const std::string& key, const Json& usual, Json& val
     return {};
 }
 
+Strings hosts_allowed_by(const std::string& key, const Json& value)
+{
+    if (key == "network.allow")
+        return strings_of(value);
+    Strings entries;
+    if (key == "network.allow_read" || key == "network.lend")
+        for (const auto& text : strings_of(value))
+            entries.push_back(read_only_mark + std::string(trim(key == "network.lend" ? cut(text, "=").second : text)));
+    return entries;
+}
+
 bool adds_up(const std::string& key)
 {
     return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
-                       "network.deny", "network.publish", "network.host_ports", "run.fail_on", "run.set_env",
-                       "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend"},
+                       "network.allow_read", "network.lend", "network.deny", "network.publish", "network.host_ports",
+                       "run.fail_on", "run.set_env", "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend"},
                key);
 }
 
@@ -124,6 +148,8 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
         return value < current;
     if (key == "container.memory")
         return parse_size(value.get<std::string>()) <= parse_size(current.get<std::string>());
+    if (key == "network.min_package_age")
+        return parse_duration(value.get<std::string>()) >= parse_duration(current.get<std::string>());
     if (key == "run.timeout") {
         const std::chrono::seconds unlimited{};
         const auto asked = parse_duration(value.get<std::string>());

@@ -135,8 +135,8 @@ void Layers::add(const Values& layer, Source source)
             withheld_[key] = setting;
             continue;
         }
-        if (source == Source::user && key == "network.allow")
-            append(own_hosts_, strings_of(setting.value));
+        if (source == Source::user)
+            append(own_hosts_, hosts_allowed_by(key, setting.value));
         auto& current = values_[key];
         if (adds_up(key)) {
             current.origin = current.value.empty() ? setting.origin : current.origin + ", " + setting.origin;
@@ -177,9 +177,17 @@ void Layers::apply_profile(const std::string& name)
             values_[key] = {value, origin};
     if (name != "strict")
         return;
-    for (const auto* key : {"network.allow", "mcp.allow", "mcp.lend"})
+    for (const auto* key : {"network.allow", "network.allow_read", "network.lend", "mcp.allow", "mcp.lend"})
         values_[key] = {Json::array(), origin};
     own_hosts_.clear();
+}
+
+Strings Layers::allowed_hosts() const
+{
+    Strings entries;
+    for (const auto& [key, setting] : values_)
+        append(entries, hosts_allowed_by(key, setting.value));
+    return entries;
 }
 
 Json Layers::save() const
@@ -196,6 +204,9 @@ Layers Layers::load(const Json& saved)
     Layers layers;
     for (const auto& [key, setting] : saved.at("values").items())
         layers.values_[key] = {setting.at(0), setting.at(1)};
+    // A strict run of an earlier release has no word on hosts that it did not know.
+    if (layers.at("profile") == "strict" && !saved.at("values").contains("network.allow_read"))
+        layers.values_["network.allow_read"].value = Json::array();
     layers.own_hosts_ = strings_of(saved.at("own_hosts"));
     return layers;
 }

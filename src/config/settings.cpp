@@ -21,6 +21,11 @@ std::uint64_t size_of(const Json& value)
     return parse_size(value.get<std::string>()).value_or(0);
 }
 
+std::chrono::seconds duration_of(const Json& value)
+{
+    return parse_duration(value.get<std::string>()).value_or(std::chrono::seconds{});
+}
+
 std::vector<std::uint16_t> ports_of(const Json& value)
 {
     std::vector<std::uint16_t> ports;
@@ -60,7 +65,7 @@ Service service_of(const std::string& name, const Json& own, const Layers& layer
             table["command"],
             table["ready"],
             table["port"],
-            parse_duration(text_of(table, "ready_timeout")).value_or(std::chrono::seconds{})};
+            duration_of(table["ready_timeout"])};
 }
 
 } // namespace
@@ -83,7 +88,7 @@ Settings Settings::from(const Layers& layers)
                     .yolo = at("run.yolo"),
                     .isolate = at("run.isolate"),
                     .read_only = at("run.read_only"),
-                    .timeout = parse_duration(at("run.timeout").get<std::string>()).value_or(std::chrono::seconds{}),
+                    .timeout = duration_of(at("run.timeout")),
                     .test = at("run.test"),
                     .fail_on = at("run.fail_on"),
                     .env = at("run.env"),
@@ -114,9 +119,12 @@ Settings Settings::from(const Layers& layers)
                       .packages = at("image.packages"),
                       .setup = at("image.setup")};
     settings.network = {.mode = choose<NetworkMode>(at("network.mode"), {"filtered", "bridge", "none"}),
-                        .allow = at("network.allow"),
+                        .allow = layers.allowed_hosts(),
                         .own_hosts = layers.own_hosts(),
                         .deny = at("network.deny"),
+                        .lend = at("network.lend"),
+                        .min_package_age = duration_of(at("network.min_package_age")),
+                        .refuses_unchecked = at("network.unchecked_packages") == "refuse",
                         .host_ports = ports_of(at("network.host_ports")),
                         .find_free_port = at("network.find_free_port"),
                         .relay_login = at("network.relay_login")};
@@ -141,6 +149,8 @@ Settings Settings::from(const Layers& layers)
         settings.network.publish.push_back(PortPair::parse(text).value_or(PortPair{}));
     for (const auto& [name, hosts] : table_at(layers, "network.groups."))
         settings.network.groups[name] = strings_of(hosts);
+    for (const auto& [kind, urls] : table_at(layers, "network.registries."))
+        settings.network.registries[kind] = strings_of(urls);
     for (const auto& [name, url] : table_at(layers, "audit.registries."))
         settings.audit.registries[name] = url;
     for (const auto& [name, version] : table_at(layers, "tools."))

@@ -55,6 +55,7 @@ RunEvents Run::events_of_all() const
     for (const auto* part : parts()) {
         const auto own = part->events();
         append(all.notes, own.notes);
+        append(all.fetched, own.fetched);
         append(all.histories, own.histories);
         for (const auto& worktree : own.worktrees) {
             std::erase_if(all.worktrees, [&](const AgentWorktree& earlier) { return earlier.path == worktree.path; });

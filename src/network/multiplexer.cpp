@@ -52,17 +52,18 @@ Multiplexer::Multiplexer(Side side, Fd input, Fd output)
     make_nonblocking(output_);
 }
 
-void Multiplexer::add_stream(std::uint32_t id, Fd socket)
+void Multiplexer::add_stream(std::uint32_t id, Served served)
 {
-    make_nonblocking(socket);
-    streams_[id].socket = std::move(socket);
+    make_nonblocking(served.socket);
+    streams_[id].socket = std::move(served.socket);
+    streams_[id].was_reset = std::move(served.was_reset);
 }
 
 void Multiplexer::open(Fd socket, std::uint16_t port, std::string_view host)
 {
     if (!socket || streams_.size() >= most_streams)
         return;
-    add_stream(next_id_, std::move(socket));
+    add_stream(next_id_, {std::move(socket), nullptr});
     send(Frame::open, next_id_, encode(port).append(host));
     next_id_ += 2;
 }
@@ -124,11 +125,11 @@ void Multiplexer::handle(Frame frame, std::uint32_t id, std::string_view payload
                (frame == Frame::open && (found != streams_.end() || id % 2 == next_id_ % 2))) {
         is_alive_ = false;
     } else if (frame == Frame::open) {
-        auto socket = streams_.size() < most_streams && payload.size() >= 4
+        auto served = streams_.size() < most_streams && payload.size() >= 4
                           ? on_open(static_cast<std::uint16_t>(decode(payload)), payload.substr(4))
-                          : Fd();
-        if (socket)
-            add_stream(id, std::move(socket));
+                          : Served();
+        if (served.socket)
+            add_stream(id, std::move(served));
         else
             send(Frame::close, id);
     } else if (found != streams_.end()) {
@@ -136,6 +137,7 @@ void Multiplexer::handle(Frame frame, std::uint32_t id, std::string_view payload
         if (frame == Frame::credit)
             stream.may_send = std::min(window, stream.may_send + decode(payload));
         stream.peer_closed |= frame == Frame::close;
+        stream.peer_was_reset |= frame == Frame::close && !payload.empty();
         stream.peer_ended |= frame == Frame::close || frame == Frame::end;
         if (frame == Frame::data && stream.undelivered.size() + payload.size() > window)
             is_alive_ = false;
@@ -161,7 +163,10 @@ void Multiplexer::deliver(std::uint32_t id, Stream& stream, std::string_view fre
     stream.owed_credit += taken;
     if (stream.owed_credit >= window / 4)
         send(Frame::credit, id, encode(std::exchange(stream.owed_credit, 0)));
-    if (stream.peer_ended && stream.undelivered.empty() && !std::exchange(stream.shut_down, true))
+    // A socket that is closed with no time to linger sends a reset.
+    if (const linger none{1, 0}; stream.peer_was_reset)
+        ::setsockopt(stream.socket.get(), SOL_SOCKET, SO_LINGER, &none, sizeof none);
+    else if (stream.peer_ended && stream.undelivered.empty() && !std::exchange(stream.shut_down, true))
         ::shutdown(stream.socket.get(), SHUT_WR);
 }
 
@@ -173,7 +178,8 @@ void Multiplexer::read_from(std::uint32_t id, Stream& stream)
         send(Frame::data, id, {block_.data(), static_cast<std::size_t>(count)});
     } else if (count == 0 || !should_retry()) {
         stream.we_ended = true;
-        send(Frame::end, id);
+        stream.peer_closed = stream.was_reset ? stream.was_reset->load() : count < 0;
+        send(stream.peer_closed ? Frame::close : Frame::end, id, stream.peer_closed ? "reset" : "");
     }
 }
 

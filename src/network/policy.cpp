@@ -104,10 +104,28 @@ bool is_internal_address(const std::string& address)
     return !parsed || is_internal(*parsed);
 }
 
+void Policy::allow(const std::string& entry, Author author)
+{
+    const bool is_own = author == Author::user;
+    if (const auto release = Release::parse(entry))
+        releases_.push_back(release->key());
+    else if (entry.starts_with(read_only_mark))
+        add(std::string(cut(entry, " ").second), is_own ? Decision::readable_anywhere : Decision::readable);
+    else
+        add(entry, is_own ? Decision::allowed_anywhere : Decision::allowed);
+}
+
+bool Policy::lets_through(const Release& release) const
+{
+    return has(releases_, release.key());
+}
+
 void Policy::add(const std::string& entry, Decision decision, int depth)
 {
     const std::string text(trim(entry));
-    const auto for_others = decision == Decision::denied ? decision : Decision::allowed;
+    const auto for_others = decision == Decision::allowed_anywhere    ? Decision::allowed
+                            : decision == Decision::readable_anywhere ? Decision::readable
+                                                                      : decision;
     if (text.starts_with('@')) {
         const auto group = groups_.find(lowercase(text.substr(1)));
         if (group == groups_.end() || depth > 4)
@@ -126,7 +144,8 @@ void Policy::add(const std::string& entry, Decision decision, int depth)
                            ? std::nullopt
                            : Destination::make(parts[2], static_cast<std::uint16_t>(port));
     if (!place)
-        throw Error(fmt::format("`{}` does not name a host", text), "write NAME, NAME:PORT, *.SUFFIX or @GROUP");
+        throw Error(fmt::format("`{}` does not name a host", text),
+                    "write NAME, NAME:PORT, *.SUFFIX or @GROUP; or for a package, npm:NAME@VERSION");
     const bool is_suffix = !parts[1].empty();
     entries_.push_back({place->host, is_suffix, place->port, is_suffix ? for_others : decision});
 }

@@ -1,109 +1,143 @@
 #include "request_reader.hpp"
 
-#include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/units.hpp"
-#include "git_sandbox/network/sockets.hpp"
 
-#include <fmt/format.h>
-#include <http_parser.h>
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+
+#include <array>
 
 namespace git_sandbox {
 
-struct RequestReader::Parse {
-    RequestReader& reader;
-    Request request;
-    bool in_value = true;
-    bool is_complete = false;
-    bool is_too_large = false;
+namespace http = boost::beast::http;
 
-    static Parse& of(http_parser* parser) { return *static_cast<Parse*>(parser->data); }
+namespace {
 
-    static int on_target(http_parser* parser, const char* at, std::size_t size)
-    {
-        of(parser).request.target.append(at, size);
-        return 0;
-    }
+constexpr std::size_t largest_head = std::size_t{64} << 10U;
 
-    static int on_name(http_parser* parser, const char* at, std::size_t size)
-    {
-        auto& headers = of(parser).request.headers;
-        if (std::exchange(of(parser).in_value, false))
-            headers.emplace_back();
-        headers.back().first.append(at, size);
-        return headers.size() > 200 ? 1 : 0;
-    }
+} // namespace
 
-    static int on_value(http_parser* parser, const char* at, std::size_t size)
-    {
-        of(parser).in_value = true;
-        of(parser).request.headers.back().second.append(at, size);
-        return 0;
-    }
+std::string Request::header(std::string_view name) const
+{
+    Strings values;
+    for (const auto& [own, value] : headers)
+        if (lowercase(own) == name)
+            values.push_back(value);
+    return join(values, ", ");
+}
 
-    static int on_head_end(http_parser* parser)
-    {
-        for (const auto& [name, value] : of(parser).request.headers)
-            if (lowercase(name) == "expect")
-                send_all(of(parser).reader.socket_, "HTTP/1.1 100 Continue\r\n\r\n");
-        return 0;
-    }
+void Request::drop_headers(const Strings& names)
+{
+    std::erase_if(headers, [&](const auto& header) { return has(names, lowercase(header.first)); });
+}
 
-    static int on_body(http_parser* parser, const char* at, std::size_t size)
-    {
-        auto& parse = of(parser);
-        parse.request.body.append(at, size);
-        parse.reader.own_ += size;
-        parse.is_too_large = (parse.reader.held_ += size) > all_bodies || parse.reader.own_ > largest_body;
-        return parse.is_too_large ? 1 : 0;
-    }
-
-    static int on_end(http_parser* parser)
-    {
-        of(parser).is_complete = true;
-        of(parser).request.method = http_method_str(static_cast<http_method>(parser->method));
-        of(parser).request.keep_alive = http_should_keep_alive(parser) != 0;
-        http_parser_pause(parser, 1);
-        return 0;
-    }
+struct RequestReader::Parser : http::request_parser<http::buffer_body> {
+    bool is_broken = false;
 };
+
+RequestReader::RequestReader(Client& client, std::atomic<std::size_t>& held) : client_(client), held_(held) {}
+
+RequestReader::~RequestReader()
+{
+    held_ -= own_;
+}
+
+bool RequestReader::step()
+{
+    boost::beast::error_code result = http::error::need_more;
+    if (!unread_.empty())
+        unread_.erase(0, parser_->put(boost::asio::buffer(unread_), result));
+    if (result != http::error::need_more)
+        return !(parser_->is_broken = result && result != http::error::need_buffer);
+    // The parser has no bound of its own on a chunk's extensions, or on trailers.
+    if ((parser_->is_broken = unread_.size() > largest_head))
+        return false;
+    const auto more = client_.receive();
+    unread_ += more;
+    return !more.empty();
+}
 
 std::optional<Request> RequestReader::next()
 {
-    static constexpr http_parser_settings callbacks{.on_url = Parse::on_target,
-                                                    .on_header_field = Parse::on_name,
-                                                    .on_header_value = Parse::on_value,
-                                                    .on_headers_complete = Parse::on_head_end,
-                                                    .on_body = Parse::on_body,
-                                                    .on_message_complete = Parse::on_end};
+    if (parser_ && !parser_->is_done())
+        return std::nullopt;
     held_ -= std::exchange(own_, 0);
-    Parse parse{*this};
-    http_parser parser{};
-    http_parser_init(&parser, HTTP_REQUEST);
-    parser.data = &parse;
-    while (!parse.is_complete) {
-        if (unread_.empty())
-            unread_ = receive_some(socket_);
-        if (unread_.empty())
-            return std::nullopt;
-        unread_.erase(0, http_parser_execute(&parser, &callbacks, unread_.data(), unread_.size()));
-        if (!parse.is_complete && parser.http_errno != HPE_OK) {
-            send_refusal(socket_, parse.is_too_large ? 413 : 400,
-                         parse.is_too_large ? "git-sandbox relays requests of up to " + format_size(largest_body)
-                                            : "git-sandbox cannot read this request");
-            return std::nullopt;
+    parser_ = std::make_unique<Parser>();
+    parser_->header_limit(largest_head);
+    parser_->body_limit(UINT64_MAX);
+    Request request;
+    try {
+        while (!parser_->is_header_done() && step()) {
         }
+    } catch (const std::length_error&) {
+        parser_->is_broken = true;
     }
-    return std::move(parse.request);
+    const auto& head = parser_->get();
+    for (const auto& field : head)
+        request.headers.emplace_back(field.name_string(), field.value());
+    // Only framing that all servers read alike.
+    const auto coding = lowercase(request.header("transfer-encoding"));
+    if (parser_->is_broken || request.headers.size() > 200 ||
+        (head.count(http::field::transfer_encoding) > 0 &&
+         (coding != "chunked" || head.count(http::field::content_length) > 0 || head.version() < 11))) {
+        client_.refuse(400, "git-sandbox cannot read this request");
+        return std::nullopt;
+    }
+    if (!parser_->is_header_done())
+        return std::nullopt;
+    request.method = std::string(head.method_string());
+    request.target = std::string(head.target());
+    request.keep_alive = parser_->keep_alive();
+    request.unread_body = parser_->is_done() ? nullptr : this;
+    if (const auto size = parser_->content_length())
+        request.body_size = *size;
+    awaits_continue_ = request.unread_body != nullptr && !request.header("expect").empty();
+    return request;
 }
 
-void send_refusal(int socket, int status, std::string_view text)
+std::optional<std::size_t> RequestReader::read_body(char* buffer, std::size_t size)
 {
-    const auto line = printable(text.substr(0, 600));
-    send_all(
-        socket,
-        fmt::format(
-            "HTTP/1.1 {0} {1}\r\nContent-Type: text/plain\r\nContent-Length: {2}\r\nConnection: close\r\n\r\n{1}\n",
-            status, line, line.size() + 1));
+    if (std::exchange(awaits_continue_, false))
+        client_.send("HTTP/1.1 100 Continue\r\n\r\n");
+    auto& room = parser_->get().body();
+    room.data = buffer;
+    room.size = size;
+    while (!parser_->is_done() && room.size == size)
+        if (parser_->is_broken || !step())
+            return std::nullopt;
+    return size - room.size;
+}
+
+bool RequestReader::hold_body(Request& request, std::size_t largest)
+{
+    std::array<char, 32768> block;
+    while (request.unread_body != nullptr) {
+        const auto count = read_body(block.data(), block.size());
+        if (!count) {
+            client_.refuse(400, "git-sandbox cannot read this request");
+            return false;
+        }
+        own_ += *count;
+        if ((held_ += *count) > all_bodies || own_ > largest) {
+            held_ -= std::exchange(own_, 0);
+            std::string().swap(request.body);
+            skip_body();
+            client_.refuse(413, "git-sandbox relays requests of up to " + format_size(largest));
+            return false;
+        }
+        request.body.append(block.data(), *count);
+        if (*count == 0)
+            request.unread_body = nullptr;
+    }
+    return true;
+}
+
+void RequestReader::skip_body()
+{
+    std::array<char, 32768> block;
+    while (parser_ && parser_->is_header_done() && !awaits_continue_ && read_body(block.data(), block.size()) > 0U) {
+    }
 }
 
 } // namespace git_sandbox

@@ -1,10 +1,13 @@
 #pragma once
 
+#include "client.hpp"
 #include "git_sandbox/base/text.hpp"
 
 #include <atomic>
 
 namespace git_sandbox {
+
+class RequestReader;
 
 struct Request {
     std::string method;
@@ -12,38 +15,52 @@ struct Request {
     std::vector<std::pair<std::string, std::string>> headers;
     std::string body;
     bool keep_alive = true;
+    /// Set while the body is still to be read. Its size is not known where it comes in chunks.
+    RequestReader* unread_body = nullptr;
+    std::optional<std::uint64_t> body_size;
+
+    /// Of a name in lower case: its values, joined as HTTP joins them.
+    std::string header(std::string_view name) const;
+    void drop_headers(const Strings& names);
 };
 
 /// Reads HTTP/1 requests from the container, within fixed bounds on memory.
 class RequestReader {
 public:
-    /// Bodies are held whole, so that a request can be sent again after its token is renewed.
     static constexpr std::size_t largest_body = std::size_t{48} << 20U;
     static constexpr std::size_t all_bodies = std::size_t{96} << 20U;
 
     /// `held` counts the body bytes that all connections hold.
-    RequestReader(int socket, std::atomic<std::size_t>& held) : socket_(socket), held_(held) {}
-
+    RequestReader(Client& client, std::atomic<std::size_t>& held);
     RequestReader(const RequestReader&) = delete;
     RequestReader& operator=(const RequestReader&) = delete;
+    ~RequestReader();
 
-    ~RequestReader() { held_ -= own_; }
-
-    /// Nothing at the end. A malformed or oversized request is answered here, and ends the connection too.
+    /// The head of the next request. Nothing at the end. A malformed one is answered here, and is the end too.
     std::optional<Request> next();
+    /// Reads the body into the request. False where it is broken or too large, which is answered here.
+    bool hold_body(Request& request, std::size_t largest = largest_body);
+    /// Returns how much it got: 0 at the body's end, and nothing where it is broken.
+    std::optional<std::size_t> read_body(char* buffer, std::size_t size);
+    /// A client that is still sending would not see a refusal.
+    void skip_body();
 
-    /// What came after a CONNECT's head.
+    /// What came after a CONNECT's head, and the way back for what turns out to be requests.
     std::string take_rest() { return std::exchange(unread_, {}); }
 
+    void put_back(std::string bytes) { unread_ = std::move(bytes); }
+
 private:
-    struct Parse;
-    int socket_;
+    struct Parser;
+    /// False at an error or the connection's end.
+    bool step();
+
+    Client& client_;
     std::atomic<std::size_t>& held_;
     std::size_t own_ = 0;
     std::string unread_;
+    std::unique_ptr<Parser> parser_;
+    bool awaits_continue_ = false;
 };
-
-/// Answers with a short text, which the reason phrase repeats: many tools show only that.
-void send_refusal(int socket, int status, std::string_view text);
 
 } // namespace git_sandbox

@@ -35,14 +35,16 @@ void ScriptedModel::answer(int socket)
 {
     static const auto apis = parse_toml(embedded("config/scripted-model.toml"));
     std::atomic<std::size_t> held = 0;
-    const auto request = RequestReader(socket, held).next();
-    if (!request)
+    Client client(socket);
+    RequestReader reader(client, held);
+    auto request = reader.next();
+    if (!request || !reader.hold_body(*request))
         return;
     const auto path = cut(request->target, "?").first;
     const auto& api = member(apis, path.substr(path.find_last_of("/:") + 1));
     if (api.is_null() ||
         std::ranges::none_of(request->headers, [&](const auto& header) { return header.second.ends_with(key_); }))
-        return send_refusal(socket, 404, "the scripted model has no answer to this");
+        return client.refuse(404, "the scripted model has no answer to this");
 
     // The result is not in the command, so only a shell can have made it.
     const Json input{{parameter_, "echo trial-$((6 * 7))"}};

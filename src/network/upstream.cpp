@@ -54,8 +54,19 @@ struct Flow {
 
 } // namespace
 
-Upstream::Upstream(int client, Resolver& resolver, const std::atomic<bool>& stopping)
-    : client_(client), resolver_(resolver), stopping_(stopping)
+Upstream::Upstream(Client& client, Shared shared) : client_(client), shared_(shared)
+{
+    set_callbacks();
+    curl_.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L)
+        .set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1})
+        .set(CURLOPT_PATH_AS_IS, 1L)
+        .set(CURLOPT_TCP_KEEPALIVE, 1L)
+        .set(CURLOPT_BUFFERSIZE, 65536L);
+    if (!shared.trusted.empty())
+        curl_.trust(shared.trusted);
+}
+
+void Upstream::set_callbacks()
 {
     // Checked here, at the socket, so that the address checked is the address dialled.
     const curl_opensocket_callback open_socket = [](void* context, curlsocktype,
@@ -71,8 +82,15 @@ Upstream::Upstream(int client, Resolver& resolver, const std::atomic<bool>& stop
         ::fcntl(socket, F_SETFD, FD_CLOEXEC);
         return socket;
     };
-    const curl_xferinfo_callback give_up = [](void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-        return static_cast<Upstream*>(context)->stopping_ ? 1 : 0;
+    const curl_xferinfo_callback give_up = [](void* context, curl_off_t, curl_off_t down, curl_off_t, curl_off_t up) {
+        return static_cast<Upstream*>(context)->is_abandoned(down + up) ? 1 : 0;
+    };
+    const curl_read_callback on_upload = [](char* buffer, std::size_t, std::size_t count, void* context) {
+        auto& self = *static_cast<Upstream*>(context);
+        const auto size = self.unread_body_->read_body(buffer, count);
+        self.outcome_.sent += size.value_or(0);
+        self.outcome_.was_abandoned = !size;
+        return size.value_or(CURL_READFUNC_ABORT);
     };
     const curl_write_callback on_header = [](char* bytes, std::size_t, std::size_t count, void* context) {
         return static_cast<Upstream*>(context)->take_header({bytes, count}) ? count : 0;
@@ -89,21 +107,29 @@ Upstream::Upstream(int client, Resolver& resolver, const std::atomic<bool>& stop
         .set(CURLOPT_HEADERDATA, this)
         .set(CURLOPT_WRITEFUNCTION, on_body)
         .set(CURLOPT_WRITEDATA, this);
-    curl_.set(CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L)
-        .set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1})
-        .set(CURLOPT_PATH_AS_IS, 1L)
-        .set(CURLOPT_TCP_KEEPALIVE, 1L)
-        .set(CURLOPT_BUFFERSIZE, 65536L);
+    curl_.set(CURLOPT_READFUNCTION, on_upload).set(CURLOPT_READDATA, this);
 }
 
-Upstream::Outcome Upstream::perform(const std::string& url, const std::string& proxy_url, Reach reach)
+/// A client that has closed looks like one that has only finished sending, so a reply that flows is left to flow.
+bool Upstream::is_abandoned(curl_off_t progress)
+{
+    const auto now = std::chrono::steady_clock::now();
+    if (progress != last_progress_.first)
+        last_progress_ = {progress, now};
+    outcome_.was_abandoned |= now - last_progress_.second > std::chrono::seconds(1) && client_.has_ended();
+    return outcome_.was_abandoned || shared_.stopping;
+}
+
+void Upstream::perform(const std::string& url, const std::string& proxy_url, Reach reach)
 {
     outcome_ = {};
     reach_ = reach;
+    has_head_ = is_chunked_ = false;
+    last_progress_ = {0, std::chrono::steady_clock::now()};
     curl_.set(CURLOPT_URL, url.c_str()).set(CURLOPT_PROXY, proxy_url.c_str());
     Strings known;
     const auto resolve = [&](const Url& place) {
-        auto answer = resolver_.resolve(place.host);
+        auto answer = shared_.resolver.resolve(place.host);
         Strings addresses;
         for (const auto& address : answer.addresses)
             addresses.push_back(contains(address, ":") ? "[" + address + "]" : address);
@@ -114,56 +140,93 @@ Upstream::Outcome Upstream::perform(const std::string& url, const std::string& p
     const auto target = Url::parse(url).value_or(Url{});
     if (const auto proxy = Url::parse(proxy_url); !proxy) {
         if (const auto answer = resolve(target); answer.addresses.empty())
-            return {.failure = "its name does not resolve: " + answer.failure};
+            outcome_.failure = "its name does not resolve: " + answer.failure;
     } else if (reach == Reach::public_only) {
         // The user's proxy may well be internal. It dials for us, so the most we can do is to look the name up too.
         if (std::ranges::any_of(resolve(target).addresses, is_internal_address))
-            return {.failure = "it is an internal address", .was_internal = true};
+            outcome_ = {.failure = "it is an internal address", .was_internal = true};
         curl_.set(CURLOPT_PROXYPORT, long{proxy->port});
         proxy_addresses_.clear();
         for (const auto& address : resolve(*proxy).addresses)
             proxy_addresses_.push_back(fmt::format("{} {}", address, proxy->port));
     }
+    if (!outcome_.failure.empty())
+        return;
     curl_.set_list(CURLOPT_RESOLVE, known);
     outcome_.failure = curl_.perform();
     if (outcome_.failure.empty())
         outcome_.was_internal = false;
-    return outcome_;
 }
 
 bool Upstream::take_header(std::string_view line)
 {
-    if (outcome_.reply_began)
+    if (has_head_)
         return true;
+    const auto name = lowercase(cut(line, ":").first);
     if (line.starts_with("HTTP/")) {
-        head_ = fmt::format("HTTP/1.1 {}\r\n", trim(cut(line, " ").second));
+        outcome_.head = scrubber_.whole(fmt::format("HTTP/1.1 {}\r\n", trim(cut(line, " ").second)));
     } else if (!trim(line).empty()) {
-        if (!is_hop_by_hop(cut(line, ":").first))
-            head_ += line;
+        // A cookie that is given for a secret is as good as the secret.
+        const bool is_outdated = is_rewritten_ && (name == "content-encoding" || name == "set-cookie" ||
+                                                   (name == "content-length" && !is_head_request_));
+        if (!is_hop_by_hop(name) && !is_outdated)
+            outcome_.head += scrubber_.whole(std::string(line));
     } else {
-        const auto status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
-        outcome_.is_unauthorised = status == 401 && on_401_ == On401::hold_back;
-        if (status < 200 || outcome_.is_unauthorised)
-            return true;
-        is_chunked_ =
-            !is_head_request_ && status != 204 && status != 304 && !contains(lowercase(head_), "\ncontent-length:");
-        outcome_.reply_began = true;
-        return send_all(client_, head_ + (is_chunked_ ? "Transfer-Encoding: chunked\r\n\r\n" : "\r\n"));
+        const auto status = outcome_.status = curl_.info<long>(CURLINFO_RESPONSE_CODE);
+        has_head_ = status >= 200;
+        if (has_head_ && hold_ != Hold::all && (hold_ != Hold::unauthorised || status != 401) &&
+            (hold_ != Hold::success || status != 200))
+            return begin_reply();
     }
     return true;
 }
 
-bool Upstream::take_body(std::string_view bytes)
+bool Upstream::begin_reply()
 {
-    if (!outcome_.reply_began || bytes.empty())
-        return true;
-    outcome_.received += bytes.size();
-    return is_chunked_ ? send_all(client_, fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes))
-                       : send_all(client_, bytes);
+    is_chunked_ = !is_head_request_ && outcome_.status != 204 && outcome_.status != 304 &&
+                  !contains(lowercase(outcome_.head), "\ncontent-length:");
+    outcome_.reply_began = true;
+    return client_.send(outcome_.head + (is_chunked_ ? "Transfer-Encoding: chunked\r\n\r\n" : "\r\n"));
 }
 
-Upstream::Outcome Upstream::forward(const Request& request, const std::string& url, Reach reach, On401 on_401)
+bool Upstream::send_body(std::string_view bytes)
 {
+    return bytes.empty() ||
+           (is_chunked_ ? client_.send(fmt::format("{:x}\r\n{}\r\n", bytes.size(), bytes)) : client_.send(bytes));
+}
+
+bool Upstream::take_body(std::string_view bytes)
+{
+    outcome_.received += bytes.size();
+    std::string scrubbed;
+    if (!scrubber_.is_idle())
+        bytes = scrubbed = scrubber_.piece(bytes);
+    if (outcome_.reply_began)
+        return send_body(bytes);
+    if (hold_ == Hold::unauthorised)
+        return true;
+    own_held_ += bytes.size();
+    outcome_.body += bytes;
+    if ((shared_.held += bytes.size()) <= all_held && outcome_.body.size() <= largest_held)
+        return true;
+    return hold_ == Hold::success && begin_reply() && send_body(std::exchange(outcome_.body, {}));
+}
+
+Upstream::Outcome Upstream::forward(Request& request, const std::string& url, const Forwarding& how)
+{
+    // libcurl may have to send a request again, where the server has closed the connection that it kept.
+    constexpr std::uint64_t small_body = std::uint64_t{64} << 10U;
+    if (request.unread_body != nullptr && request.body_size.value_or(UINT64_MAX) <= small_body &&
+        !request.unread_body->hold_body(request))
+        return {.failure = "the request is broken", .was_abandoned = true};
+    hold_ = how.hold;
+    scrubber_ = Scrubber(how.stand_ins);
+    is_rewritten_ = hold_ >= Hold::success || !scrubber_.is_idle();
+    is_head_request_ = request.method == "HEAD";
+    unread_body_ = request.unread_body;
+    if (is_rewritten_)
+        request.drop_headers({"accept-encoding"});
+
     // An empty value keeps libcurl from adding its own.
     Strings headers{"Expect:", "Accept:", "Content-Type:"};
     std::uint64_t size = request.target.size() + request.body.size();
@@ -175,43 +238,56 @@ Upstream::Outcome Upstream::forward(const Request& request, const std::string& u
         size += headers.emplace_back(fmt::format("{}: {}", name, value)).size();
     }
     curl_.set_list(CURLOPT_HTTPHEADER, headers);
-    on_401_ = on_401;
-    is_head_request_ = request.method == "HEAD";
-    is_chunked_ = false;
+    // With this set, libcurl unpacks whatever comes, or fails.
+    curl_.set(CURLOPT_ACCEPT_ENCODING, !is_rewritten_ ? nullptr : hold_ >= Hold::success ? "gzip" : "identity");
     curl_.set(CURLOPT_HTTPGET, 1L)
         .set(CURLOPT_NOBODY, is_head_request_ ? 1L : 0L)
         .set(CURLOPT_CUSTOMREQUEST, request.method.c_str());
-    if (!request.body.empty() || request.method == "POST" || request.method == "PUT")
+    if (unread_body_ != nullptr)
+        curl_.set(CURLOPT_UPLOAD, 1L)
+            .set(CURLOPT_INFILESIZE_LARGE, request.body_size ? static_cast<curl_off_t>(*request.body_size) : -1);
+    else if (!request.body.empty() || request.method == "POST" || request.method == "PUT")
         curl_.set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()))
             .set(CURLOPT_POSTFIELDS, request.body.data());
-    auto outcome = perform(url, proxy_setting(std::string(cut(url, ":").first)), reach);
-    if (outcome.failure.empty() && is_chunked_)
-        send_all(client_, "0\r\n\r\n");
-    outcome.sent = outcome.reply_began ? size : 0;
-    return outcome;
+    perform(url, proxy_setting(std::string(cut(url, ":").first)), how.reach);
+
+    if (!outcome_.reply_began)
+        outcome_.body += scrubber_.end();
+    else if (outcome_.failure.empty() && is_chunked_ && send_body(scrubber_.end()))
+        client_.send("0\r\n\r\n");
+    if (unread_body_ != nullptr && outcome_.failure.empty())
+        unread_body_->skip_body();
+    outcome_.sent += has_head_ ? size : 0;
+    shared_.held -= std::exchange(own_held_, 0);
+    return std::move(outcome_);
 }
 
 Upstream::Outcome Upstream::connect(const Destination& destination, Reach reach)
 {
     curl_.set(CURLOPT_CONNECT_ONLY, 1L).set(CURLOPT_HTTPPROXYTUNNEL, 1L).set(CURLOPT_FRESH_CONNECT, 1L);
-    head_.clear();
-    return perform("http://" + destination.text(), proxy_setting("https"), reach);
+    perform("http://" + destination.text(), proxy_setting("https"), reach);
+    return outcome_;
 }
 
 Upstream::Outcome Upstream::tunnel(std::string first_bytes)
 {
+    // A server may never close its side, and a client that has closed looks like one that has only finished sending.
+    constexpr int most_quiet_seconds = 60;
+    int quiet_seconds = 0;
+    bool was_reset = false;
+    const int client = client_.socket();
     const auto server = curl_.info<curl_socket_t>(CURLINFO_ACTIVESOCKET);
-    ::fcntl(client_, F_SETFL, O_NONBLOCK);
+    ::fcntl(client, F_SETFL, O_NONBLOCK);
     Flow up{std::move(first_bytes)};
     Flow down;
     std::array<char, 65536> block;
     const auto events = [](const Flow& from, const Flow& to) {
         return static_cast<short>((from.wants_more() ? POLLIN : 0) | (to.waiting.empty() ? 0 : POLLOUT));
     };
-    while (!stopping_ && !down.is_done()) {
+    while (!shared_.stopping && !down.is_done()) {
         const auto moved_before = up.total + down.total;
         if (up.wants_more()) {
-            const auto count = ::read(client_, block.data(), block.size());
+            const auto count = ::read(client, block.data(), block.size());
             if (count > 0)
                 up.waiting.assign(block.data(), static_cast<std::size_t>(count));
             up.has_ended = count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
@@ -220,19 +296,23 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         }
         // Through libcurl, since the user's proxy may speak TLS.
         if (std::size_t count = 0; !up.waiting.empty()) {
-            if (const auto result = curl_easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
-                result != CURLE_OK && result != CURLE_AGAIN)
-                break;
+            const auto result = curl_easy_send(curl_.get(), up.waiting.data(), up.waiting.size(), &count);
+            // What the server said before it went is still to be passed on.
+            if (result != CURLE_OK && result != CURLE_AGAIN) {
+                was_reset = true;
+                up = {.total = up.total, .has_ended = true};
+            }
             up.waiting.erase(0, count);
             up.total += count;
         }
         if (std::size_t count = 0; down.wants_more()) {
-            down.has_ended =
-                curl_easy_recv(curl_.get(), block.data(), block.size(), &count) != CURLE_AGAIN && count == 0;
+            const auto result = curl_easy_recv(curl_.get(), block.data(), block.size(), &count);
+            down.has_ended = result != CURLE_AGAIN && count == 0;
+            was_reset |= down.has_ended && result != CURLE_OK;
             down.waiting.assign(block.data(), count);
         }
         if (!down.waiting.empty()) {
-            const auto count = ::write(client_, down.waiting.data(), down.waiting.size());
+            const auto count = ::write(client, down.waiting.data(), down.waiting.size());
             if (count < 0 && errno != EAGAIN && errno != EINTR)
                 break;
             down.waiting.erase(0, static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
@@ -241,12 +321,12 @@ Upstream::Outcome Upstream::tunnel(std::string first_bytes)
         if (up.total + down.total != moved_before || down.is_done())
             continue;
         std::array<pollfd, 2> waiting{
-            {{client_, events(up, down), 0}, {events(down, up) != 0 ? server : -1, events(down, up), 0}}};
-        ::poll(waiting.data(), waiting.size(), 1000);
-        if ((waiting[0].revents & POLLHUP) != 0 && up.has_ended)
+            {{client, events(up, down), 0}, {events(down, up) != 0 ? server : -1, events(down, up), 0}}};
+        quiet_seconds = ::poll(waiting.data(), waiting.size(), 1000) == 0 ? quiet_seconds + 1 : 0;
+        if (up.has_ended && ((waiting[0].revents & POLLHUP) != 0 || quiet_seconds > most_quiet_seconds))
             break;
     }
-    return {.sent = up.total, .received = down.total};
+    return {.failure = was_reset ? "the server reset the connection" : "", .sent = up.total, .received = down.total};
 }
 
 } // namespace git_sandbox

@@ -4,49 +4,81 @@
 #include "git_sandbox/network/policy.hpp"
 #include "git_sandbox/network/resolver.hpp"
 #include "request_reader.hpp"
+#include "scrubber.hpp"
 
 namespace git_sandbox {
 
 /// The host's side of one connection from the container. libcurl dials, and honours HTTPS_PROXY and NO_PROXY.
 class Upstream {
 public:
+    static constexpr std::size_t largest_held = std::size_t{64} << 20U;
+    static constexpr std::size_t all_held = std::size_t{256} << 20U;
+
+    struct Shared {
+        Resolver& resolver;
+        const std::atomic<bool>& stopping;
+        /// Counts the bytes of the replies that all connections hold.
+        std::atomic<std::size_t>& held;
+        /// The authorities that a server is verified by, as PEM. With none, the system's.
+        const std::string& trusted;
+    };
+
     struct Outcome {
         /// Empty on success.
         std::string failure;
         bool was_internal = false;
+        bool was_abandoned = false;
         /// Part of the reply has gone out, so the failure can only be told by closing.
         bool reply_began = false;
-        /// The reply was a 401, and it was held back.
-        bool is_unauthorised = false;
+        long status = 0;
+        /// Of a reply that was held, unpacked. The head lacks its length and its empty line.
+        std::string head;
+        std::string body;
         std::uint64_t sent = 0;
         std::uint64_t received = 0;
     };
     enum class Reach : unsigned char { public_only, anywhere };
-    enum class On401 : unsigned char { pass_on, hold_back };
+    /// Which replies do not go to the client. A success that is too large to hold goes there after all.
+    enum class Hold : unsigned char { nothing, unauthorised, success, all };
 
-    Upstream(int client, Resolver& resolver, const std::atomic<bool>& stopping);
+    struct Forwarding {
+        Reach reach{};
+        Hold hold{};
+        StandIns stand_ins;
+    };
+
+    Upstream(Client& client, Shared shared);
 
     /// Sends the request to the URL, and streams the reply to the client as it comes.
-    Outcome forward(const Request& request, const std::string& url, Reach reach, On401 on_401);
+    Outcome forward(Request& request, const std::string& url, const Forwarding& how);
     Outcome connect(const Destination& destination, Reach reach);
-    /// After `connect`: copies both ways until both ends are done.
+    /// After `connect`: copies both ways until both ends are done. It fails where the server resets the connection.
     Outcome tunnel(std::string first_bytes);
 
 private:
-    Outcome perform(const std::string& url, const std::string& proxy_url, Reach reach);
+    void set_callbacks();
+    void perform(const std::string& url, const std::string& proxy_url, Reach reach);
+    bool is_abandoned(curl_off_t progress);
     bool take_header(std::string_view line);
     bool take_body(std::string_view bytes);
+    bool begin_reply();
+    bool send_body(std::string_view bytes);
 
-    int client_;
-    Resolver& resolver_;
-    const std::atomic<bool>& stopping_;
+    Client& client_;
+    Shared shared_;
     Curl curl_;
     Outcome outcome_;
     Reach reach_{};
-    On401 on_401_{};
+    Hold hold_{};
+    Scrubber scrubber_;
+    RequestReader* unread_body_ = nullptr;
     bool is_head_request_ = false;
+    bool has_head_ = false;
+    /// The body that goes out is not the one that came, byte for byte.
+    bool is_rewritten_ = false;
     bool is_chunked_ = false;
-    std::string head_;
+    std::size_t own_held_ = 0;
+    std::pair<curl_off_t, std::chrono::steady_clock::time_point> last_progress_;
     Strings proxy_addresses_;
 };
 

@@ -5,8 +5,7 @@
 
 namespace git_sandbox {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Toolchain, sources, words, preferred, needs, programs, setup,
-                                                certificates, env)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Toolchain, sources, words, preferred, needs, programs, setup, env)
 
 const Json& tool_catalogue()
 {

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/audit/package.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/mirrors.hpp"
 #include "git_sandbox/git/blobs.hpp"
@@ -92,6 +93,26 @@ AuditReport audit_changes(const Repository& repository, const RunInputs& inputs,
                                    .commit_before = old->head.hex(),
                                    .commit_after = history.head});
     return run_audit(inputs.settings, input);
+}
+
+std::vector<Release> pinned_in(const Repository& repository, const View& snapshot)
+{
+    const auto reader = reader_of(repository, snapshot);
+    std::vector<Release> releases;
+    for (const auto& entry : snapshot.entries) {
+        const auto* kind = entry.status == Entry::Status::generated ? nullptr : manifest_kind(entry.path);
+        try {
+            for (const auto& package :
+                 kind != nullptr ? read_manifest(*kind, entry.path, reader).packages : std::vector<Package>{})
+                if (package.is_exact && package.source.empty() && !package.version.empty())
+                    releases.push_back({package.ecosystem.empty() ? kind->ecosystem : package.ecosystem,
+                                        package.replaced_by.empty() ? package.name : package.replaced_by,
+                                        package.version});
+        } catch (const Error& failure) {
+            log_line(entry.path, failure.what());
+        }
+    }
+    return releases;
 }
 
 AuditReport audit_revisions(const RunInputs& inputs, const Git& git, const std::string& from, const std::string& to)

@@ -1,6 +1,7 @@
 #include "git_sandbox/review/review.hpp"
 
 #include "commits.hpp"
+#include "git_sandbox/audit/audit.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/parallel.hpp"
@@ -153,6 +154,7 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
         });
     for (const auto* part : run.parts()) {
         append(review.audit.risks, part->events().risks);
+        add_unvetted(part->events().fetched, review.audit);
         attempt("the commits",
                 [&] { review_commits(repository, inputs, *part, part == &run ? changes : part->changes(), review); });
     }

@@ -47,6 +47,25 @@ void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, Us
             "bridge is open: the agent can send your code anywhere, and reach your local network and this host's services");
 }
 
+void tell_about_credentials(const Backend& backend, const Launch& launch, User& user)
+{
+    for (const auto& loan : launch.loans)
+        user.tell("lent", fmt::format("the agent can use {} at {}, and does not hold it", loan.name,
+                                      HostTraffic{loan.place.text()}.entry()));
+    const auto registries = backend.registries();
+    for (const auto& problem : registries.problems)
+        user.tell_once("registries", problem);
+    Strings hosts;
+    for (const auto& registry : registries.all)
+        if (const auto url = Url::parse(registry.url);
+            url && !registry.login.empty() && backend.settings.network.mode == NetworkMode::filtered &&
+            backend.policy().decide({url->host, url->port}) == Policy::Decision::readable_anywhere)
+            hosts.push_back(url->host);
+    sort_unique(hosts);
+    if (!hosts.empty())
+        user.tell_once("registries", "your login is added on the host, for downloads from " + join_some(hosts, 6));
+}
+
 } // namespace
 
 Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequest& request, Backend::Build build,
@@ -78,9 +97,9 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
                     const fs::path& folder, std::string_view purpose, User& user)
 {
     const auto& [agent, login, backend, is_isolated, setup] = prepared;
-    auto launch = project_launch(
-        repository, backend, mounts,
-        {std::string(purpose), folder / "in", repository.prefix(), screened.tools, screened.outdated_installs});
+    auto launch = project_launch(repository, backend, mounts,
+                                 {std::string(purpose), folder / "in", repository.prefix(), screened.tools,
+                                  screened.outdated_installs, screened.screening.loans});
     launch.streams = request.streams;
     launch.live_allow_file = folder / "allowed";
     launch.ports_folder = folder / "ports";
@@ -91,6 +110,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
     auto& spec = launch.spec;
     spec.input = choose_input(request.streams, agent);
     tell_about_container(prepared, mounts, user);
+    tell_about_credentials(backend, launch, user);
 
     if (agent != nullptr) {
         tell_if_outdated(backend, *agent, user);

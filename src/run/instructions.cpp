@@ -1,6 +1,7 @@
 #include "instructions.hpp"
 
 #include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
 
 namespace git_sandbox {
@@ -25,9 +26,21 @@ std::string instructions_for(const Settings& settings, const Screened& screened)
         services.push_back(fmt::format("`{}` ({})", service.name, printable(service.image)));
     const auto& network = settings.network;
 
+    Strings open;
+    Strings readable;
+    for (const auto& entry : network.allow)
+        if (entry.starts_with(read_only_mark))
+            readable.push_back(printable(cut(entry, " ").second));
+        else if (!Release::parse(entry))
+            open.push_back(printable(entry));
+    const bool is_filtered = network.mode == NetworkMode::filtered;
+
     add_if(true, "always");
-    add_if(network.mode == NetworkMode::filtered, "filtered",
-           network.allow.empty() ? "no host" : printable(join_some(network.allow, 20)));
+    add_if(is_filtered, "filtered", open.empty() ? "" : " and " + join_some(open, 20));
+    add_if(is_filtered && !readable.empty(), "readable", join_some(readable, 20));
+    add_if(is_filtered && !readable.empty() && network.min_package_age.count() > 0, "held back",
+           format_duration(network.min_package_age.count()));
+    add_if(!network.lend.empty(), "lent", join(network.lend, ", "));
     add_if(!screened.screening.masks.empty(), "masks", join_some(screened.screening.places, 40));
     add_if(!tools.empty(), "tools", join(tools, ", "));
     add_if(settings.container.sudo, "sudo");

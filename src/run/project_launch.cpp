@@ -5,6 +5,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/config/embedded.hpp"
+#include "private_repositories.hpp"
 
 #include <fmt/ranges.h>
 
@@ -106,6 +107,13 @@ Launch project_launch(const Repository& repository, const Backend& backend, cons
     for (const auto& name : settings.run.env)
         if (const auto value = environment(name); !value.empty())
             spec.secret_environment[name] = value;
+    for (const auto& loan : launch.loans = options.loans)
+        spec.secret_environment[loan.name] = loan.placeholder;
+    lend_repositories(repository, settings, launch);
+    const auto registries = backend.registries();
+    spec.environment.insert(registries.variables.begin(), registries.variables.end());
+    for (const auto& [path, text] : registries.files)
+        write_file(launch.inbox / "registries" / path, text, 0644);
     for (const auto& service : settings.services) {
         spec.local_names.push_back(service.name);
         spec.environment["NO_PROXY"] = spec.environment["no_proxy"] += "," + service.name;

@@ -13,6 +13,7 @@ struct ProjectLaunch {
     std::vector<Tool> tools;
     /// Dependency folders whose manifest has changed since the sandbox last had them.
     Strings outdated;
+    std::vector<Loan> loans;
 };
 
 /// What any container that works on the project has: its mounts, tools, variables, set-up and services.

@@ -61,7 +61,9 @@ bool remask(const Repository& repository, const RunInputs& inputs, const Prepare
         return false;
 
     auto setup = run.setup();
-    const auto masks = screen_secrets(repository, inputs, saved, {}, user).masks;
+    const auto screening = screen_secrets(repository, inputs, saved, {}, user);
+    const auto& masks = screening.masks;
+    launch.loans.insert(launch.loans.begin(), screening.loans.begin(), screening.loans.end());
     for (const auto& entry : saved.entries) {
         const auto index = static_cast<std::size_t>(std::ranges::find(setup.masked, entry.path) - setup.masked.begin());
         const auto content = masks.contains(entry.path)        ? masks.at(entry.path)
@@ -99,6 +101,7 @@ void go_on_with_new_masks(const Repository& repository, const RunInputs& inputs,
                 for (const auto& host : *part)
                     traffic.add(host);
             next.network = traffic.summary();
+            next.fetched.insert(next.fetched.begin(), outcome.fetched.begin(), outcome.fetched.end());
             next.notes.push_back({"remasked"});
             outcome = std::move(next);
         }

@@ -1,6 +1,8 @@
 #include "result_copy.hpp"
 
 #include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/review/audit_trees.hpp"
+#include "loans.hpp"
 #include "project_launch.hpp"
 #include "tools.hpp"
 
@@ -71,7 +73,13 @@ ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, co
     mounts.make_mount_points(tree);
     prepare_services(backend_, user);
     launch = project_launch(repository, backend_, mounts,
-                            {"check", scratch_.path() / "in", "", tools_of(repository, backend_, run, user)});
+                            {"check",
+                             scratch_.path() / "in",
+                             "",
+                             tools_of(repository, backend_, run, user),
+                             {},
+                             find_loans(repository, inputs.settings, run.setup().masked)});
+    launch.pinned = [&] { return pinned_in(repository, run.before()); };
     launch.streams.input = nothing_.get();
     user.working_on("");
 }

@@ -7,12 +7,14 @@
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/review/audit_trees.hpp"
 #include "git_sandbox/run/disk_use.hpp"
 #include "git_sandbox/run/finish.hpp"
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "history_notice.hpp"
+#include "loans.hpp"
 #include "remask.hpp"
 #include "start_from.hpp"
 #include "tools.hpp"
@@ -138,6 +140,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     auto [listing, screened] = from != nullptr
                                    ? screen_result(repository, backend, *from, user)
                                    : screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+    require_all_loans(settings, screened.screening.loans);
     const auto& masks = screened.screening.masks;
     HistoryNotice history(repository, inputs, listing);
 
@@ -169,6 +172,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     screened.outdated_installs = outdated_installs(repository, start, mounts.install_folders);
     auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
                                std::to_string(run.record.id), user);
+    launch.pinned = [&] { return pinned_in(repository, run.before()); };
     const auto worktrees = settings.run.read_only ? std::vector<AgentWorktree>{}
                                                   : worktrees_to_restore(repository, journal, run, start, user);
     hand_in_worktrees(repository, worktrees, launch);
@@ -197,8 +201,9 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     user.working_on("bringing the result back");
     session.fetch_result();
     run.record.exit_code = outcome.exit_code;
-    auto review = finish_run(repository, journal, inputs, run,
-                             {.notes = outcome.notes, .network = outcome.network, .usage = outcome.usage}, user);
+    auto review = finish_run(
+        repository, journal, inputs, run,
+        {.notes = outcome.notes, .network = outcome.network, .fetched = outcome.fetched, .usage = outcome.usage}, user);
     if (!prepared.is_isolated)
         note_installs(repository, run.view("after"), mounts.install_folders);
     // The engine may still be passing the agent's output on, to a pager perhaps.

@@ -4,6 +4,7 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/secrets/mask.hpp"
+#include "loans.hpp"
 
 namespace git_sandbox {
 
@@ -100,10 +101,8 @@ std::string describe_places(const std::string& path, const std::string& mask, co
     return fmt::format("`{}` ({})", printable(path), mask == mask_text ? "all of it" : join_some(places, 40));
 }
 
-} // namespace
-
-Screening screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing,
-                         const Strings& uncommitted, User& user)
+Screening screen_findings(const Repository& repository, const RunInputs& inputs, View& listing,
+                          const Strings& uncommitted, User& user)
 {
     const auto mode = inputs.settings.secrets.mode;
     user.working_on("scanning for secrets");
@@ -170,6 +169,16 @@ Screening screen_secrets(const Repository& repository, const RunInputs& inputs, 
         ", which was once added or stashed, so git's objects still hold it (`git gc --prune=now` drops what nothing refers to)");
     if (!masks.empty())
         user.tell("secrets", "hidden from the agent: " + join_some(summary));
+    return screening;
+}
+
+} // namespace
+
+Screening screen_secrets(const Repository& repository, const RunInputs& inputs, View& listing,
+                         const Strings& uncommitted, User& user)
+{
+    auto screening = screen_findings(repository, inputs, listing, uncommitted, user);
+    mask_loans(repository, inputs.settings, listing, screening);
     return screening;
 }
 

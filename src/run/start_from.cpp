@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
+#include "loans.hpp"
 #include "result_copy.hpp"
 
 namespace git_sandbox {
@@ -61,6 +62,7 @@ std::pair<View, Screened> screen_result(const Repository& repository, const Back
     auto [view, masks, installs] = ShownResult::of(parent, start_after(repository, parent), backend.settings);
     Screened screened;
     screened.screening.masks = std::move(masks);
+    screened.screening.loans = find_loans(repository, backend.settings, parent.setup().masked);
     screened.tools = tools_of(repository, backend, parent, user);
     for (const auto& mask : screened.screening.masks)
         screened.screening.places.push_back(fmt::format("`{}`", printable(mask.first)));

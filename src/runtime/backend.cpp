@@ -45,14 +45,13 @@ Backend Backend::prepare(const Settings& settings, const Agent* agent, User& use
 
 ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) const
 {
-    write_file(inbox / "certificates.pem", host_certificates(), 0644);
     ContainerSpec result{.name = new_container_name(purpose),
                          .image = image,
                          .settings = settings.container,
                          .has_bridge = settings.network.mode == NetworkMode::bridge,
                          .has_name_server = settings.network.mode == NetworkMode::filtered};
     result.mounts = {{Mount::Kind::read_only, inbox, inbox_path},
-                     {Mount::Kind::read_only, inbox / "certificates.pem", "/etc/git-sandbox/certificates.pem"}};
+                     {Mount::Kind::read_only, inbox / certificates_name, "/etc/git-sandbox/certificates.pem"}};
 
     write_file(inbox / "enter.sh", embedded("config/image/enter.sh"), 0644);
     const auto show_as = [&](const char* target, const std::string& text) {
@@ -83,11 +82,12 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
         variables[name] = "";
     variables["no_proxy"] = variables["NO_PROXY"] = "localhost,127.0.0.1,::1";
 
-    const auto mirrors = Mirrors::of_host();
-    if (!mirrors.npm.empty())
-        variables["NPM_CONFIG_REGISTRY"] = mirrors.npm;
-    if (!mirrors.pip.empty())
-        variables["PIP_INDEX_URL"] = mirrors.pip;
+    const auto host = Mirrors::of_host();
+    if (!host.npm.empty())
+        variables["NPM_CONFIG_REGISTRY"] = host.npm;
+    if (!host.pip.empty())
+        variables["PIP_INDEX_URL"] = host.pip;
+    variables["DENO_CERT"] = "/etc/git-sandbox/certificates.pem";
     // Programs choose by these whether to write links, and how to notify.
     for (const auto* name :
          {"TERM", "COLORTERM", "NO_COLOR", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "LC_TERMINAL",
@@ -97,23 +97,40 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
     return result;
 }
 
-Policy Backend::policy() const
+std::vector<Mirrors> Backend::mirrors() const
 {
     // Of the host's apt sources only Debian's is of use inside. The others can be anyone's servers.
-    auto host = Mirrors::of_host();
-    host.apt = {host.debian};
-    auto mirrors = host.all();
+    std::vector all{Mirrors::of_host()};
+    all.front().apt = {all.front().debian};
     if (engine.images.contains(image))
-        append(mirrors, engine.images[image].get<Mirrors>().all());
+        all.push_back(engine.images[image].get<Mirrors>());
+    return all;
+}
 
+HostRegistries Backend::registries() const
+{
+    return HostRegistries::read(settings, mirrors());
+}
+
+Policy Backend::policy() const
+{
+    const auto machines = mirrors();
     auto groups = settings.network.groups;
-    append(groups["registries"], mirrors);
+    for (const auto& machine : machines)
+        append(groups["registries"], machine.all());
     Policy result(groups);
-    for (const auto& entry : settings.network.allow)
+    const auto& allowed = settings.network.allow;
+    for (const auto& entry : allowed)
         result.allow(entry, has(settings.network.own_hosts, entry) ? Policy::Author::user : Policy::Author::other);
-    if (has(settings.network.allow, "@registries"))
-        for (const auto& mirror : host.all())
-            result.allow(mirror, Policy::Author::user);
+    // What the user's own tools name may be an internal address.
+    for (const std::string mark : {"", read_only_mark}) {
+        if (!has(allowed, mark + "@registries"))
+            continue;
+        for (const auto& mirror : machines.front().all())
+            result.allow(mark + mirror, Policy::Author::user);
+        for (const auto& registry : HostRegistries::read(settings, {machines.front()}).all)
+            result.allow(read_only_mark + registry.url, Policy::Author::user);
+    }
     for (const auto& entry : settings.network.deny)
         result.deny(entry);
     return result;

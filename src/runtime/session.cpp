@@ -131,6 +131,7 @@ public:
             terminal_->stop_input();
         let_init_end();
         result_.network = proxy_.stop();
+        result_.fetched = proxy_.fetched();
         services_.reset();
         ports_.reset();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
@@ -182,23 +183,39 @@ private:
 
     ProxyOptions proxy_options()
     {
-        ProxyOptions options{.key_relay = launch_.key_relay,
-                             .mcp_servers = launch_.mcp_servers,
-                             .on_decision = [this](const HostTraffic& event) {
-                                 refused_.note(event);
-                                 log_line(event.refused > 0  ? "refused"
-                                          : event.failed > 0 ? "failed"
-                                                             : "allowed",
-                                          event.host + " " + event.reason + event.failure);
-                             }};
-        if (backend_.settings.network.mode == NetworkMode::filtered)
+        const auto& network = backend_.settings.network;
+        ProxyOptions options{
+            .key_relay = launch_.key_relay,
+            .mcp_servers = launch_.mcp_servers,
+            .loans = launch_.loans,
+            .repositories = launch_.repositories,
+            .registries = with_public_registries(backend_.registries(), backend_.settings.audit),
+            .vetting = {backend_.settings.audit, network.min_package_age, network.refuses_unchecked, launch_.pinned},
+            .trusted = trusted_,
+            .on_decision = [this](const HostTraffic& event) {
+                refused_.note(event);
+                log_line(event.refused > 0  ? "refused"
+                         : event.failed > 0 ? "failed"
+                                            : "allowed",
+                         event.host + " " + event.reason + event.failure);
+            }};
+        if (network.mode == NetworkMode::filtered)
             options.policy = [this] { return policy_.current(); };
         return options;
+    }
+
+    void hand_in_certificates() const
+    {
+        const auto own = proxy_.certificate();
+        write_file(launch_.inbox / "authority.pem", own, 0644);
+        write_file(launch_.inbox / certificates_name, own + trusted_, 0644);
+        write_file(launch_.inbox / "cacerts", java_trust_store(own + trusted_), 0644);
     }
 
     void start_engine()
     {
         require_supported_limits(backend_);
+        hand_in_certificates();
         if (!launch_.ports_folder.empty())
             for (const auto& pair : backend_.settings.network.publish)
                 ports_.value().add(pair);
@@ -250,7 +267,7 @@ private:
             return;
         link_->on_message = [this](std::string_view message) { take(message); };
         link_->on_open = [this](std::uint16_t port, std::string_view host) {
-            return host.empty() && has(backend_.settings.network.host_ports, port) ? connect_to_loopback(port)
+            return host.empty() && has(backend_.settings.network.host_ports, port) ? Served{connect_to_loopback(port)}
                                                                                    : proxy_.serve(port, host);
         };
     }
@@ -351,6 +368,7 @@ private:
     const Backend& backend_;
     const Launch& launch_;
     std::optional<SignalWatch> signals_;
+    std::string trusted_ = host_certificates();
     LivePolicy policy_;
     RefusedHosts refused_;
     Proxy proxy_;

@@ -5,7 +5,6 @@
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
-#include "git_sandbox/config/mirrors.hpp"
 #include "git_sandbox/project/version_range.hpp"
 #include "git_sandbox/runtime/job.hpp"
 
@@ -47,8 +46,7 @@ std::string folder_of(const std::string& name, const std::string& version)
 /// What an install depends on, beside its version.
 std::string stamp_of(const Toolchain& toolchain)
 {
-    return short_hash(toolchain.setup + join(toolchain.programs, " ") +
-                      (toolchain.certificates ? host_certificates() : ""));
+    return short_hash(toolchain.setup + join(toolchain.programs, " "));
 }
 
 std::string in_numbers(const ToolRequest& request)

@@ -108,7 +108,7 @@ def test_web_fetch_reaches_the_docs_group(repo, certificate):
     calls = [("WebFetch", {"url": "https://docs.python.org/3/", "prompt": "read it"}), ("WebSearch", {"query": "herons"})]
     with MockModel(calls) as model, Server(certificate=certificate) as site, Server(tunnel_to(site.port)) as proxy:
         variables = {"HTTPS_PROXY": proxy.url, "NODE_EXTRA_CA_CERTS": str(certificate[0].with_name("ca.pem"))}
-        result = repo.sandbox("--allow", "@docs", "claude", "-p", "go", env=key_for("claude", model) | variables)
+        result = repo.configure({"network.groups.docs": '["docs.python.org"]'}).sandbox("claude", "-p", "go", env=key_for("claude", model) | variables)
     assert any(b"hello from the host" in request.body for request in model.requests) and "refused" not in result.stderr
     assert repo.json("show")["searches"] == ["herons"]
 

@@ -70,8 +70,7 @@ def test_real_apt_and_npm_installs_go_through_the_proxy(each_setup):
     assert result.stdout == "Hello, world!\n1.2.3\n" and "sudo:" not in result.stderr and "refused" not in result.stderr
 
 
-def test_forges_are_off_by_default_and_strict_allows_no_registry(repo):
-    assert "403" in repo.run(f"{CURL} https://github.com 2>&1 || true").stdout
+def test_strict_allows_no_registry(repo):
     result = repo.run(f"{CURL} $(npm config get registry) 2>&1 || true; touch made", "--profile", "strict")
     assert "403" in result.stdout and "2 GiB · 1 CPU · 256 processes · no sudo" in result.stderr and not repo.exists("made")
 

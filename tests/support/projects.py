@@ -18,13 +18,14 @@ def zipped(files):
     return archive.getvalue()
 
 
-def tarred(files):
+def tarred(files, mode="w:gz"):
     archive = io.BytesIO()
-    with tarfile.open(fileobj=archive, mode="w:gz") as writer:
+    with tarfile.open(fileobj=archive, mode=mode) as writer:
         for name, text in files.items():
+            content = text if isinstance(text, bytes) else text.encode()
             member = tarfile.TarInfo(name)
-            member.size = len(text)
-            writer.addfile(member, io.BytesIO(text.encode()))
+            member.size = len(content)
+            writer.addfile(member, io.BytesIO(content))
     return archive.getvalue()
 
 

@@ -145,9 +145,10 @@ class Setup:
         return ["setpriv", f"--reuid={self.user.pw_uid}", f"--regid={self.user.pw_gid}", "--clear-groups", *command]
 
     def config(self):
-        """No test asks a container registry, OSV or a package's page, and only those of tools install any. None reads the machine's settings for an agent."""
+        """No test asks a container registry, a forge, OSV or a package's page, and only those of tools install any. None reads the machine's settings for an agent."""
         waived = '["memory", "cpus", "pids"]' if self.lacks_limits else "[]"
         return {"container.engine": f'"{self.engine}"', "container.waive": waived, "image.source": '"bootstrap"', "audit.offline": "true", "run.find_tools": "false",
+                "network.groups.forges": '["forge.example.test"]', "network.groups.docs": "[]",
                 "agents.claude.settings_above": "[]", "agents.codex.settings_above": "[]", "agents.codex.settings_beneath": "[]"}
 
 

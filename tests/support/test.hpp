@@ -9,6 +9,7 @@
 
 #include "git_sandbox/base/environment.hpp"
 
+#include <map>
 #include <random>
 
 namespace git_sandbox {
@@ -46,6 +47,30 @@ public:
 
 private:
     std::mt19937_64 engine_;
+};
+
+/// Sets variables for as long as it lives.
+class Variables {
+public:
+    explicit Variables(const std::map<std::string, std::string>& values)
+    {
+        for (const auto& [name, value] : values) {
+            saved_[name] = environment(name);
+            ::setenv(name.c_str(), value.c_str(), 1);
+        }
+    }
+
+    Variables(const Variables&) = delete;
+    Variables& operator=(const Variables&) = delete;
+
+    ~Variables()
+    {
+        for (const auto& [name, value] : saved_)
+            value.empty() ? ::unsetenv(name.c_str()) : ::setenv(name.c_str(), value.c_str(), 1);
+    }
+
+private:
+    std::map<std::string, std::string> saved_;
 };
 
 /// GIT_SANDBOX_CASES asks a property test for more cases than usual.

@@ -321,7 +321,7 @@ TEST_CASE("a lent server gets only calls that were counted, and one that never r
     std::atomic<int> calls = 0;
     Proxy proxy({.mcp_servers = {{"/mcp/0", {.command = {{"cat"}}, .on_call = [&] { ++calls; }}},
                                  {"/mcp/1", {.command = {{"sleep", "600"}}}}}});
-    const auto echo = proxy.serve(api_port);
+    const auto echo = proxy.serve(api_port).socket;
     send_all(echo.get(), "GET /mcp/0 HTTP/1.1\r\n\r\n"
                          R"({"method":"tools/call"} {"method":"tools/call"})"
                          "\n"
@@ -330,7 +330,7 @@ TEST_CASE("a lent server gets only calls that were counted, and one that never r
     CHECK(receive_some(echo.get(), 10'000) == R"([{"method":"tools/call"},{"method":"ping"}])"
                                               "\n");
     CHECK(calls == 1);
-    const auto deaf = proxy.serve(api_port);
+    const auto deaf = proxy.serve(api_port).socket;
     send_all(deaf.get(), "GET /mcp/1 HTTP/1.1\r\n\r\n\"" + std::string(500'000, 'x') + "\"\n");
     CHECK(proxy.stop().empty());
 }

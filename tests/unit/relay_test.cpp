@@ -74,7 +74,7 @@ TEST_CASE("a stalled connection holds up no other, and takes no more than its sh
     host.on_open = [&](std::uint16_t, std::string_view) {
         auto ends = socket_pair();
         servers.push_back(std::move(ends.first));
-        return std::move(ends.second);
+        return Served{std::move(ends.second)};
     };
     for (int i = 0; i < 2; ++i) {
         auto ends = socket_pair();
@@ -100,7 +100,7 @@ TEST_CASE("a peer that sends past its credit loses the link")
     auto [near, far] = socket_pair();
     auto host = over(std::move(near), Multiplexer::Side::host);
     auto [stalled, served] = socket_pair();
-    host.on_open = [&](std::uint16_t, std::string_view) { return std::move(served); };
+    host.on_open = [&](std::uint16_t, std::string_view) { return Served{std::move(served)}; };
     send_all(far.get(), frame(0, 1, "port"));
     int rounds = 0;
     while (rounds < 1000 && host.step(0))

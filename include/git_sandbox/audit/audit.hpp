@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/audit/report.hpp"
 #include "git_sandbox/config/settings.hpp"
 
@@ -35,5 +36,8 @@ AuditReport audit_offline(const AuditInput& input);
 
 /// Adds what OSV and the registries know. What cannot be learned is listed in `not_checked`.
 void audit_online(AuditReport& report, const Settings::Audit& settings);
+
+/// Lists in `not_checked` the packages that arrived without a full vetting.
+void add_unvetted(const std::vector<Fetched>& fetched, AuditReport& report);
 
 } // namespace git_sandbox

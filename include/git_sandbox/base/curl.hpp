@@ -31,6 +31,8 @@ public:
 
     /// For an option that takes a list, such as CURLOPT_HTTPHEADER.
     void set_list(CURLoption option, const Strings& items);
+    /// Verifies servers by these certificates, which must outlive the handle.
+    void trust(const std::string& bundle);
     /// Does the transfer. Returns why it failed, or "".
     std::string perform();
 

@@ -35,6 +35,7 @@ std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 /// Takes both alphabets, with or without padding.
 std::optional<std::string> from_base64(std::string_view text);
+std::string to_percent_encoding(std::string_view text);
 std::string from_percent_encoding(std::string_view text);
 
 } // namespace git_sandbox

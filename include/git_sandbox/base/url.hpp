@@ -18,7 +18,14 @@ struct Url {
     static std::optional<Url> parse(std::string_view text);
     /// "host:port".
     std::string authority() const;
+
+    std::string origin() const { return scheme + "://" + authority(); }
+
+    std::string text() const { return origin() + path; }
 };
+
+/// The header line of HTTP's Basic scheme.
+std::string basic_login(std::string_view user, std::string_view password);
 
 /// The same text with no user name or password in any URL that it holds.
 std::string without_credentials(std::string_view text);

@@ -6,6 +6,9 @@
 
 namespace git_sandbox {
 
+/// Starts an entry of the allow-list that is for downloads only.
+inline constexpr const char* read_only_mark = "read ";
+
 inline constexpr const char* repository_config_name = ".git-sandbox.toml";
 
 /// What may name a tool or a service, and so stand in a path or a host name.
@@ -49,7 +52,9 @@ public:
     /// What an untrusted repository asked for and did not get.
     const Values& withheld() const { return withheld_; }
 
-    /// The network.allow entries that the user wrote themselves.
+    /// What the network's keys allow, in one list, and the part of it that the user wrote themselves.
+    Strings allowed_hosts() const;
+
     const Strings& own_hosts() const { return own_hosts_; }
 
     const Json& service_defaults() const { return service_defaults_; }

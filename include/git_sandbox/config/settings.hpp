@@ -98,9 +98,14 @@ struct Settings {
 
     struct Network {
         NetworkMode mode{};
+        /// All that is allowed, as entries of a Policy: network.allow, allow_read, and the hosts of loans.
         Strings allow;
         Strings own_hosts;
         Strings deny;
+        Strings lend;
+        std::chrono::seconds min_package_age{};
+        bool refuses_unchecked{};
+        std::map<std::string, Strings> registries;
         std::vector<PortPair> publish;
         std::vector<std::uint16_t> host_ports;
         bool find_free_port{};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/audit/report.hpp"
 #include "git_sandbox/git/agent_history.hpp"
 #include "git_sandbox/network/traffic.hpp"
@@ -68,6 +69,7 @@ struct RunEvents {
     /// Limits that were hit, and why the run was stopped.
     std::vector<Finding> notes;
     std::vector<HostTraffic> network;
+    std::vector<Fetched> fetched;
     std::vector<AgentHistory> histories;
     /// Set-aside and foreign-owned files, and edits to masks.
     std::vector<Finding> risks;
@@ -85,7 +87,7 @@ struct RunEvents {
                                                                                                  : nullptr;
     }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, histories, risks, set_aside, usage,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, fetched, histories, risks, set_aside, usage,
                                                 worktrees)
 
 /// The agent's histories as they are to reach the branches.

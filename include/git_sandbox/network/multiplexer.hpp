@@ -2,14 +2,22 @@
 
 #include "git_sandbox/base/fd.hpp"
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace git_sandbox {
+
+/// The socket that serves a connection. A socket pair cannot be reset, so its other end says that with the flag.
+struct Served {
+    Fd socket;
+    std::shared_ptr<const std::atomic<bool>> was_reset;
+};
 
 /// Carries many connections, and short messages, over one byte stream between the host and the container.
 /// Each connection has its own credit, so a stalled reader holds up no other, and memory is bounded whatever
@@ -21,7 +29,7 @@ public:
     static constexpr std::size_t window = std::size_t{128} << 10U;
 
     /// Returns the socket that serves a connection which the peer opened, or none to refuse it.
-    std::function<Fd(std::uint16_t port, std::string_view host)> on_open;
+    std::function<Served(std::uint16_t port, std::string_view host)> on_open;
     std::function<void(std::string_view)> on_message;
 
     Multiplexer(Side side, Fd input, Fd output);
@@ -41,12 +49,14 @@ private:
 
     struct Stream {
         Fd socket;
+        std::shared_ptr<const std::atomic<bool>> was_reset;
         std::string undelivered;
         std::size_t may_send = window;
         std::size_t owed_credit = 0;
         bool we_ended = false;
         bool peer_ended = false;
         bool peer_closed = false;
+        bool peer_was_reset = false;
         bool shut_down = false;
     };
 
@@ -54,7 +64,7 @@ private:
     void flush();
     void receive();
     void handle(Frame frame, std::uint32_t id, std::string_view payload);
-    void add_stream(std::uint32_t id, Fd socket);
+    void add_stream(std::uint32_t id, Served served);
     void read_from(std::uint32_t id, Stream& stream);
     void deliver(std::uint32_t id, Stream& stream, std::string_view fresh);
     void drop_finished();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/config/settings.hpp"
 
 namespace git_sandbox {
@@ -13,6 +14,7 @@ struct Destination {
     static std::optional<Destination> make(std::string_view host, std::uint16_t port);
     bool is_address() const;
     std::string text() const;
+    bool operator==(const Destination&) const = default;
 };
 
 /// True for loopback, private, link-local and other addresses that are not on the open internet.
@@ -24,6 +26,9 @@ public:
     enum class Decision : unsigned char {
         unlisted,
         denied,
+        /// As the next two, for downloads only.
+        readable,
+        readable_anywhere,
         /// Allowed, so long as it is not an internal address.
         allowed,
         /// The user named this very host, so it may be one.
@@ -33,15 +38,14 @@ public:
 
     explicit Policy(std::map<std::string, Strings> groups) : groups_(std::move(groups)) {}
 
-    /// NAME, *.SUFFIX, either with :PORT, a URL, or @GROUP. Throws an Error for anything else.
-    void allow(const std::string& entry, Author author)
-    {
-        add(entry, author == Author::user ? Decision::allowed_anywhere : Decision::allowed);
-    }
+    /// NAME, *.SUFFIX, either with :PORT, a URL, or @GROUP, each also after the read-only mark; or a package, as
+    /// npm:NAME@VERSION. Throws an Error for anything else.
+    void allow(const std::string& entry, Author author);
 
     void deny(const std::string& entry) { add(entry, Decision::denied); }
 
     Decision decide(const Destination& destination) const;
+    bool lets_through(const Release& release) const;
     /// Each port on which some host is allowed.
     std::vector<std::uint16_t> ports() const;
 
@@ -58,6 +62,7 @@ private:
 
     std::map<std::string, Strings> groups_;
     std::vector<Entry> entries_;
+    Strings releases_;
 };
 
 } // namespace git_sandbox

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/audit/vetting.hpp"
 #include "git_sandbox/base/process.hpp"
+#include "git_sandbox/network/authority.hpp"
+#include "git_sandbox/network/multiplexer.hpp"
 #include "git_sandbox/network/policy.hpp"
 #include "git_sandbox/network/resolver.hpp"
 #include "git_sandbox/network/traffic.hpp"
@@ -46,19 +48,42 @@ struct McpServer {
     std::function<void()> on_call;
 };
 
+/// A secret of the user's, for which the agent has a placeholder that is good at one host.
+struct Loan {
+    std::string name;
+    std::string scheme;
+    Destination place;
+    std::string placeholder;
+    /// Never printed, logged or stored.
+    std::string value;
+};
+
+/// A repository that git may fetch from with the user's login, whether or not its host is allowed.
+struct PrivateRepository {
+    /// With no ".git".
+    Url url;
+    Credential credential;
+};
+
 struct ProxyOptions {
     /// Called before each decision, since the user can widen the list during a run. None serves no proxy.
     std::function<std::shared_ptr<const Policy>()> policy;
     std::optional<KeyRelay> key_relay;
     /// By their paths on the port of the model's API.
     std::map<std::string, McpServer> mcp_servers;
+    std::vector<Loan> loans;
+    std::vector<PrivateRepository> repositories;
+    std::vector<Registry> registries;
+    Vetting::Options vetting;
+    /// The authorities that a server is verified by, as PEM. With none, the system's.
+    std::string trusted;
     std::function<void(const HostTraffic&)> on_decision;
 };
 
 /// Serves the connections that come out of the container, each on a thread. Their input is hostile.
 class Proxy {
 public:
-    explicit Proxy(ProxyOptions options) : options_(std::move(options)) {}
+    explicit Proxy(ProxyOptions options) : options_(std::move(options)), vetting_(options_.vetting) {}
 
     Proxy(const Proxy&) = delete;
     Proxy& operator=(const Proxy&) = delete;
@@ -67,11 +92,16 @@ public:
 
     /// The socket to which a connection to this container port is joined. None where it is not served.
     /// With a host, it is from a program that takes it for a connection to that host itself.
-    Fd serve(std::uint16_t port, std::string_view host = {});
+    Served serve(std::uint16_t port, std::string_view host = {});
     /// Answers a look-up from the policy alone, and records a refusal.
     std::vector<std::uint16_t> allowed_ports(std::string_view host);
     /// Ends every connection, and returns the totals.
     std::vector<HostTraffic> stop();
+
+    std::vector<Fetched> fetched() const { return vetting_.all(); }
+
+    /// What the container must trust, beside the host's authorities.
+    std::string certificate() const { return authority_.certificate(); }
 
 private:
     class Connection;
@@ -85,11 +115,14 @@ private:
     void record(const HostTraffic& event);
 
     ProxyOptions options_;
+    Authority authority_;
+    Vetting vetting_;
     TrafficLog traffic_;
     Resolver resolver_;
     std::list<Worker> workers_;
     std::atomic<bool> stopping_ = false;
     std::atomic<std::size_t> held_bytes_ = 0;
+    std::atomic<std::size_t> held_replies_ = 0;
     std::counting_semaphore<> lent_programs_{32};
 };
 

@@ -8,6 +8,7 @@ namespace git_sandbox {
 
 /// The one reason for a refusal that `git sandbox allow` takes away by itself.
 inline constexpr const char* unlisted_reason = "it is not on the allow-list";
+inline constexpr const char* denied_reason = "it is denied in this sandbox";
 
 struct HostTraffic {
     /// "host:port".

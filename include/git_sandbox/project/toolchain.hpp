@@ -17,7 +17,6 @@ struct Toolchain {
     Strings needs;
     Strings programs;
     std::string setup;
-    bool certificates = false;
     std::string env;
 
     /// By its name or an alias. Any other name is taken for a package of conda-forge's.

@@ -8,7 +8,10 @@ namespace git_sandbox {
 AuditReport audit_changes(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
                           const std::vector<Change>& changes, const std::vector<AgentHistory>& histories);
 
-/// The same for two revisions, as of a pull request.
+/// The exact versions that a snapshot's lockfiles and manifests name. One that cannot be read names none.
+std::vector<Release> pinned_in(const Repository& repository, const View& snapshot);
+
+/// As `audit_changes`, for two revisions, as of a pull request.
 AuditReport audit_revisions(const RunInputs& inputs, const Git& git, const std::string& from, const std::string& to);
 
 /// The same for some of the files in which they differ. `from` need not exist.

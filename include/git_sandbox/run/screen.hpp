@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/user.hpp"
 #include "git_sandbox/journal/inputs.hpp"
+#include "git_sandbox/network/proxy.hpp"
 
 namespace git_sandbox {
 
@@ -14,6 +15,7 @@ struct Screening {
     Strings places;
     /// What the masks hide, to be taken out of other text too. Never printed, logged or stored.
     Strings values;
+    std::vector<Loan> loans;
 };
 
 /// Scans before a run, and does what secrets.mode says. Throws an Error for a secret that stops the run.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/user.hpp"
+#include "git_sandbox/config/registries.hpp"
 #include "git_sandbox/network/policy.hpp"
 #include "git_sandbox/runtime/engine.hpp"
 
@@ -16,9 +17,12 @@ struct Backend {
 
     static Backend prepare(const Settings& settings, const Agent* agent, User& user, Build build = Build::if_missing);
 
-    /// A container with the limits, variables and certificates that all of ours have. `inbox` is made here.
+    /// A container with the limits, variables and mounts that all of ours have. `inbox` is made here.
     ContainerSpec spec(std::string_view purpose, const fs::path& inbox) const;
-    /// The allow-list from the settings, with the mirrors of the host and of the image as registries.
+    /// Those of the host and of the image.
+    std::vector<Mirrors> mirrors() const;
+    HostRegistries registries() const;
+    /// The allow-list from the settings, in which those count as @registries.
     Policy policy() const;
     /// Of the agent in the image. Empty where it is not known.
     std::string version_of(const Agent& agent) const;

@@ -12,6 +12,7 @@ struct Outcome {
     /// Limits that were hit, and why it was stopped.
     std::vector<Finding> notes;
     std::vector<HostTraffic> network;
+    std::vector<Fetched> fetched;
     /// As observed from inside.
     std::map<std::string, std::uint64_t> limits;
     std::map<std::string, std::uint64_t> usage;
@@ -30,6 +31,10 @@ struct Launch {
     fs::path live_allow_file;
     std::optional<KeyRelay> key_relay;
     std::map<std::string, McpServer> mcp_servers;
+    std::vector<Loan> loans;
+    std::vector<PrivateRepository> repositories;
+    /// What the project pinned before the run. It is called on a thread of the proxy's.
+    std::function<std::vector<Release>()> pinned;
     bool takes_images = false;
     std::vector<Service> services;
     /// Is given the id of the tool store as init finds it, and may throw an Error.

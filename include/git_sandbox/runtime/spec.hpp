@@ -7,6 +7,8 @@ namespace git_sandbox {
 inline constexpr const char* agent_home = "/home/agent";
 /// Read-only in the container: what the host hands in.
 inline constexpr const char* inbox_path = "/run/git-sandbox/in";
+/// In the inbox: the host's authorities and the session's own.
+inline constexpr const char* certificates_name = "certificates.pem";
 inline constexpr const char* init_path = "/usr/local/sbin/sandbox-init";
 
 struct Mount {

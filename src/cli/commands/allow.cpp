@@ -51,24 +51,31 @@ int allow(Invocation& call)
     const auto hosts = named.empty() ? offer(call, refused_hosts(call, live), saves) : named;
     if (hosts.empty())
         return 0;
+    const bool only_reads = call.arguments.has("--read");
+    const auto entry_for = [&](const std::string& host) {
+        return (only_reads && !Release::parse(host) ? read_only_mark : "") + std::string(trim(host));
+    };
     Policy checked(call.settings_without_repository().network.groups);
     for (const auto& host : hosts)
-        checked.allow(host, Policy::Author::user);
+        checked.allow(entry_for(host), Policy::Author::user);
 
     if (live.empty() && !saves)
         throw Error("no such run is live here", fmt::format("keep it for later runs with `git sandbox allow --save {}`",
                                                             shell_quote(hosts.front())));
     for (const auto& host : hosts) {
         for (const auto& run : live)
-            append_line(run.folder() / "allowed", trim(host));
+            append_line(run.folder() / "allowed", entry_for(host));
         if (saves)
-            append_line(saved_hosts_path(), trim(host));
+            append_line(saved_hosts_path(), entry_for(host));
     }
     auto ids = Json::array();
     for (const auto& run : live) {
         ids.push_back(run.record.id);
-        call.terminal.say(
-            fmt::format("Run {} may now reach {}, unless it is denied.", run.record.id, join(hosts, ", ")));
+        call.terminal.say(fmt::format("Run {} may now {} {}, unless it is denied.", run.record.id,
+                                      Release::parse(hosts.front()) ? "fetch"
+                                      : only_reads                  ? "download from"
+                                                                    : "reach",
+                                      join(hosts, ", ")));
     }
     call.report({{"hosts", hosts}, {"runs", ids}, {"saved", saves}});
     if (saves)
@@ -81,9 +88,11 @@ int allow(Invocation& call)
 CommandSpec allow_command()
 {
     return {.name = "allow",
-            .usage = "[HOST…] [--save] [--run RUN]",
-            .summary = "let the live runs reach a host, or offer those that were refused",
-            .options = {{"--save", "", "and all later runs"}, {"--run", "RUN", "only this live run"}},
+            .usage = "[HOST|PACKAGE…] [--read] [--save] [--run RUN]",
+            .summary = "let the live runs reach a host or fetch a package, or offer the refused hosts",
+            .options = {{"--read", "", "for downloads only"},
+                        {"--save", "", "and all later runs"},
+                        {"--run", "RUN", "only this live run"}},
             .most_words = SIZE_MAX,
             .run = allow};
 }

@@ -89,7 +89,7 @@ public:
         : link_(Multiplexer::Side::guest, std::move(input), std::move(output)),
           signals_(::signalfd(-1, &signals, SFD_CLOEXEC)), command_(command)
     {
-        link_.on_open = [](std::uint16_t port, std::string_view) { return connect_to_loopback(port); };
+        link_.on_open = [](std::uint16_t port, std::string_view) { return Served{connect_to_loopback(port), nullptr}; };
         link_.on_message = [this](std::string_view text) { obey(text); };
         link_.watch(signals_.get(), [this] { take_signal(); });
     }

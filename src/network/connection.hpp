@@ -1,0 +1,59 @@
+#pragma once
+
+#include "git_sandbox/network/proxy.hpp"
+#include "upstream.hpp"
+
+namespace git_sandbox {
+
+/// One connection from the container. Each function that takes a request answers it, and says whether the connection
+/// can go on.
+class Proxy::Connection {
+public:
+    Connection(Proxy& proxy, int socket);
+
+    /// On the proxy's port or the model's, or with a place from a program that takes it for that host itself.
+    void run(std::uint16_t port, const std::optional<Destination>& place);
+
+    bool was_reset() const { return was_reset_; }
+
+private:
+    // connection.cpp: where it goes.
+    Policy::Decision decide(const Destination& place) const;
+    bool is_lent_to(const Destination& place) const;
+    bool refuse(int status, const std::string& text);
+    bool refuse_host(const Destination& place, const std::string& reason, const std::string& advice = {});
+    bool refuse_unlisted(const Destination& place);
+    bool conclude(const Destination& place, const Upstream::Outcome& outcome);
+    void open(const Destination& place, std::string_view greeting);
+    void serve_requests(const std::string& scheme, const Destination& place);
+    bool forward(Request& request, const std::optional<Url>& asked);
+
+    // downloads.cpp: read-only hosts.
+    const PrivateRepository* repository_at(const Url& url) const;
+    bool read(Request& request, const Url& url, Upstream::Forwarding how);
+    bool read_list(Request& request, const Url& url, const RegistryPage& page, Upstream::Forwarding how);
+    Vetting::Means means();
+
+    // credentials.cpp: secrets that the agent uses and does not hold.
+    Upstream::Outcome forward_with(const Credential& credential, Request& request, const std::string& url,
+                                   Upstream::Forwarding how);
+    /// The request's headers that hold a placeholder for this host, with the real values.
+    Strings redeemed(const Request& request, const Url& url, StandIns& stand_ins) const;
+    bool forward_lent(Request& request, const Url& url, const Strings& lines, Upstream::Forwarding how);
+    bool relay(Request& request);
+    bool relay_to(const Credential& credential, Request& request, const std::string& url);
+    bool lend(const McpServer& server);
+
+    Proxy& proxy_;
+    Client client_;
+    RequestReader reader_;
+    Upstream upstream_;
+    bool was_reset_ = false;
+};
+
+std::optional<Destination> destination_of(const std::optional<Url>& url);
+Upstream::Reach reach_for(Policy::Decision decision);
+/// To follow the reason for a refusal.
+std::string how_to_allow(const Destination& place);
+
+} // namespace git_sandbox

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "git_sandbox/audit/registry_page.hpp"
+#include "request_reader.hpp"
+
+namespace git_sandbox {
+
+/// Of a POST that only asks: git's list of what it has, or npm's of what is installed.
+inline constexpr std::size_t largest_question = std::size_t{4} << 20U;
+
+/// Why a request is more than a download, by its head. Empty where it is not.
+std::string beyond_a_read(const Request& request, const Url& url, const RegistryPage& page);
+/// The same by its body, once that is held.
+std::string beyond_a_read(const Request& request, const Url& url);
+/// Drops each header that a download does not need.
+void keep_read_headers(Request& request);
+
+bool carries_credential(std::string_view header_name);
+/// A path and its query, less the parameters by which servers take a login or another method.
+std::string without_query_credentials(std::string_view target);
+/// Whether this is one of the requests of git's fetch from a repository, which is a URL with no ".git".
+bool is_fetch_from(const Url& repository, const Url& url);
+
+} // namespace git_sandbox

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/tree/repository.hpp"
+
+namespace git_sandbox {
+
+/// Lets git in the container fetch from the project's remotes, and from the repositories that the user has named.
+void lend_repositories(const Repository& repository, const Settings& settings, Launch& launch);
+
+} // namespace git_sandbox
