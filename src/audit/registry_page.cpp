@@ -34,8 +34,8 @@ Pattern::Groups search(const Json& expression, std::string_view path)
 std::string plain_path(const Url& url)
 {
     auto path = from_percent_encoding(cut(url.path, "?").first);
-    while (contains(path, "//"))
-        path = replace_all(path, "//", "/");
+    while (contains(path, "//") || contains(path, "/./"))
+        path = replace_all(replace_all(path, "//", "/"), "/./", "/");
     return path;
 }
 

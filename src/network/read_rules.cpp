@@ -42,7 +42,7 @@ bool only_asks(const Request& request, const Url& url, const RegistryPage& page)
 std::string beyond_a_read(const Request& request, const Url& url, const RegistryPage& page)
 {
     // Each of these can make a server read another path than the one that is judged here.
-    static const Pattern unclear(R"((?:^|/)\.\.?(?:$|[/;])|[\\\x00-\x1f])");
+    static const Pattern unclear(R"(/\.\.(?:$|/)|/\.\.?;|[\\\x00-\x1f])");
     std::size_t size = 0;
     for (const auto& [name, value] : request.headers)
         size += is_needed(name) ? name.size() + value.size() : 0;

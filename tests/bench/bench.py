@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|tools|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|install|tools|network|stress]...
 
-FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project. Without one, its rows are left out.
+FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. Without one, its rows are left out.
 The first three parts need no engine.
 """
 
@@ -20,6 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import setups
+from package_services import PackageServices
 from repo import Repo
 from servers import Server
 
@@ -110,7 +111,28 @@ def bench_tools(setup):
         repo.sandbox("volumes", "reset", "--yes")
 
 
-def bench_run(setup, large, npm_project):
+def bench_install(setup, project):
+    """OSV is a mock, which takes a fixed 200 ms for each answer."""
+
+    class Distant(PackageServices):
+        def answer(self, request):
+            time.sleep(0.2)
+            super().answer(request)
+
+    with Repo(setup) as repo, Distant([], {}) as osv:
+        repo.configure({"audit.offline": "false", "audit.osv_url": f'"{osv.url}/osv"'})
+        repo.commit({name: Path(project, name).read_text() for name in ["package.json", "package-lock.json"]} | {".gitignore": "node_modules"})
+        fresh = "git reset -q --hard; git clean -qdfx; rm -rf ~/.npm $XDG_CACHE_HOME/git-sandbox/lookups; git-sandbox volumes reset --yes"
+        for name, words, prepare in [("`npm ci`", ["ci"], fresh), ("`npm install` with no lockfile", ["install", "--no-package-lock"], fresh + "; rm package-lock.json")]:
+            install = ["npm", *words, "--no-audit", "--no-fund", "--ignore-scripts"]
+            repo.host(prepare)
+            repo.sandbox("run", "--", *install, timeout=900)
+            count = len(repo.json("show")["fetched"])
+            compare(repo, f"{name}, {count} packages and no cache, beside the same on the host", ["run", "--", *install], [install], "1.15×" * (words == ["ci"]), 5, prepare)
+        repo.host(fresh)
+
+
+def bench_run(setup, large):
     with Repo(setup) as repo:
         repo.commit({".gitignore": "dist\n"} | {f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(200)}).host("git gc -q")
         for i in range(10):
@@ -125,13 +147,6 @@ def bench_run(setup, large, npm_project):
         for name in ("first", "warm"):
             peak_memory(large, f"Linux: a {name} run", "run", "--", "sh", "-c", change_ten(large))
         large.host("git checkout -q .; git-sandbox volumes reset --yes")
-    if npm_project:
-        with Repo(setup) as repo:
-            shutil.copytree(npm_project, repo.path, symlinks=True, dirs_exist_ok=True)
-            install = ["npm", "install", "--no-audit", "--no-fund"]
-            fresh = "git clean -qdfx; rm -rf ~/.npm; git-sandbox volumes reset --yes"
-            compare(repo, "`npm install` with no cache, beside the same on the host", ["run", "--", *install], [install], "1.3×", 3, fresh)
-            repo.host(fresh)
 
 
 def bench_scan(setup, large, gitleaks):
@@ -216,14 +231,15 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "tools", "network"])
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "install", "tools", "network"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
         setup = setups.setup_named(names[0])
         large = large_repo(setup, options.linux) if options.linux else None
         parts = {"tree": lambda: bench_tree(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
-                 "run": lambda: bench_run(setups.with_image(names[0]), large, options.npm), "network": lambda: bench_network(setups.with_image(names[0])),
+                 "run": lambda: bench_run(setups.with_image(names[0]), large), "install": lambda: options.npm and bench_install(setups.with_image(names[0]), options.npm),
+                 "network": lambda: bench_network(setups.with_image(names[0])),
                  "tools": lambda: bench_tools(setups.with_image(names[0])),
                  "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")

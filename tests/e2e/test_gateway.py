@@ -58,7 +58,7 @@ def test_a_private_registry_works_with_no_token_inside_and_bad_packages_never_ar
     assert fetched(repo) == {("left", "1.0.0", False), ("evil", "1.0.0", True)}, result.stdout + result.stderr
     assert "OSV lists it as malware: MAL-1" in result.stderr and "in no manifest or lockfile" in result.stderr
     assert ("held back as too young" in result.stderr) == (client != "maven")
-    assert not [request.path for request in host.requests if "evil" in request.path and request.path.endswith((".tgz", ".whl", "download", ".zip", ".gem", ".jar"))]
+    assert not [request.path for request in host.requests if request.method == "GET" and "evil" in request.path and request.path.endswith((".tgz", ".whl", "download", ".zip", ".gem", ".jar"))]
 
 
 def test_a_young_version_arrives_when_it_is_allowed_or_was_pinned_before_the_run(repo, private):

@@ -78,7 +78,7 @@ TEST_CASE("the package and its version are known from the request")
     for (const auto& [url, entry] :
          Pages{{"https://one.test/npm/@a/b/-/b-1.2.3-rc.1.tgz", "npm:@a/b@1.2.3-rc.1"},
                {"https://one.test/npm/@a%2fb/-/@a/b-1.2.3.tgz?x", "npm:@a/b@1.2.3"},
-               {"http://registry.yarnpkg.com//vue-2.0.0/-/%76ue-2.0.0-1.0.0.tgz", "npm:vue-2.0.0@1.0.0"},
+               {"http://registry.yarnpkg.com//vue-2.0.0/./-/%76ue-2.0.0-1.0.0.tgz", "npm:vue-2.0.0@1.0.0"},
                {"https://one.test/pypi/packages/ab/Left_Pad-1.0-py3-none-any.whl", "pypi:left-pad@1.0"},
                {"https://files.pythonhosted.org/packages/a/b/c/py-3to2-1.1.post1.tar.gz", "pypi:py-3to2@1.1.post1"},
                {"https://static.crates.io/crates/md-5/0.1.0+a/download", "crates:md-5@0.1.0+a"},
