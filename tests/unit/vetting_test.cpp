@@ -44,6 +44,14 @@ struct World {
         return join(lines, ", ");
     }
 
+    /// A download is recorded just after its last byte has gone out.
+    void check_record(const std::string& expected) const
+    {
+        for (int tries = 0; tries < 1000 && record() != expected; ++tries)
+            std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        CHECK(record() == expected);
+    }
+
     Pages pages;
     Origin registry{[this](const std::string& request) {
         const auto page = pages.find(path_of(request).substr(contains(request, " /r/") ? 2 : 0));
@@ -146,16 +154,16 @@ TEST_CASE("in each registry a young version is left out of the list and refused,
                 const auto [head, body] = cut(reply, "\r\n\r\n");
                 CHECK((contains(body, "1.0.0") && !contains(body, "1.1.0")));
                 CHECK((contains(head, "no-store") && contains(head, "text/own") && !contains(head, "ETag")));
-                CHECK(world.record() == "held " + name + "1.1.0");
+                world.check_record("held " + name + "1.1.0");
             }
             CHECK(world.get(replace_all(download, "V", "1.0.0")).status == 200);
             CHECK(
                 contains(world.get(replace_all(download, "V", "1.1.0")).body, "`git sandbox allow " + name + "1.1.0`"));
-            CHECK(world.record() == fmt::format("{0}1.0.0, refused {0}1.1.0", name));
+            world.check_record(fmt::format("{0}1.0.0, refused {0}1.1.0", name));
             world.test->policy->allow(name + "1.1.0", Policy::Author::user);
             CHECK(contains(world.get(list).body, "ETag"));
             CHECK(world.get(replace_all(download, "V", "1.1.0")).status == 200);
-            CHECK(world.record() == fmt::format("{0}1.0.0, {0}1.1.0", name));
+            world.check_record(fmt::format("{0}1.0.0, {0}1.1.0", name));
         }
     }
 }
@@ -181,7 +189,7 @@ TEST_CASE("a package with no old version is refused by name, and a list that can
     CHECK(contains(world.get("/new").body, "403 git-sandbox blocked new 1.0.0: it is younger than 2 days"));
     CHECK(world.get("/odd").status == 200);
     CHECK(world.get("/odd/-/odd-1.0.0.tgz").status == 200);
-    CHECK(world.record() == "refused npm:new@1.0.0, npm:odd@1.0.0?");
+    world.check_record("refused npm:new@1.0.0, npm:odd@1.0.0?");
 }
 
 TEST_CASE("malware never arrives, pinned or not, unless the user lets it through")
@@ -229,7 +237,7 @@ TEST_CASE("without OSV a download goes on and is marked, or is refused; and offl
     const std::string path = "/left/-/left-1.0.0.tgz";
     World down("npm", npm_pages, [](auto& options) { options.audit.osv_url = "http://127.0.0.1:1"; });
     CHECK(down.get(path).status == 200);
-    CHECK(down.record() == "npm:left@1.0.0?");
+    down.check_record("npm:left@1.0.0?");
     World strict("npm", npm_pages, [](auto& options) {
         options.audit.osv_url = "http://127.0.0.1:1";
         options.refuses_unchecked = true;
@@ -238,7 +246,7 @@ TEST_CASE("without OSV a download goes on and is marked, or is refused; and offl
     World offline("npm", npm_pages, [](auto& options) { options.audit.offline = true; });
     CHECK(offline.get(path).status == 200);
     CHECK((offline.osv.requests().empty() && offline.registry.requests().size() == 1));
-    CHECK(offline.record() == "npm:left@1.0.0?");
+    offline.check_record("npm:left@1.0.0?");
 }
 
 TEST_CASE("a registry's login is for its packages, and not for the account or the rest of its host")
