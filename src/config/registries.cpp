@@ -64,6 +64,8 @@ void read_npm(HostRegistries& found)
         const auto place = key.substr(0, key.rfind(':'));
         if (key == "registry" || key.ends_with(":registry"))
             found.add("npm", value);
+        if (key == "registry" && !value.empty())
+            found.variables["NPM_CONFIG_REGISTRY"] = without_credentials(value);
         if (key.starts_with('@') && key.ends_with(":registry"))
             found.files[".npmrc"] += fmt::format("{}={}\n", key, without_credentials(value));
         const auto login = key.ends_with(":_authToken") ? "Authorization: Bearer " + value
@@ -91,6 +93,8 @@ void read_pip(HostRegistries& found)
             found.add("pypi", url);
             if (key == "extra-index-url")
                 extras.push_back(without_credentials(url));
+            else if (key == "index-url")
+                found.variables["PIP_INDEX_URL"] = without_credentials(url);
         }
     };
     for (const auto& file : {fs::path("/etc/pip.conf"), home_folder() / ".pip/pip.conf",

@@ -273,8 +273,9 @@ TEST_CASE("a registry's login is for its packages, and not for the account or th
 TEST_CASE("the package tools' logins are read as people save them, and none is in what the container gets")
 {
     const Pages files{
-        {".npmrc", "; mine\n@a:registry = https://npm.test/a/\n  //npm.test/a/:_authToken=\"${HUSH}\"\n"
-                   "//old.test/:username=me\n//old.test/:_password=aHVzaA==\n//none.test/:_authToken=${UNSET}\n"},
+        {".npmrc",
+         "; mine\nregistry=https://old.test\n@a:registry = https://npm.test/a/\n  //npm.test/a/:_authToken=\"${HUSH}\"\n"
+         "//old.test/:username=me\n//old.test/:_password=aHVzaA==\n//none.test/:_authToken=${UNSET}\n"},
         {"pip/pip.conf",
          "[global]\nindex-url = https://me:hu%73h@pip.test/simple\nextra_index_url =\n  https://net.test/simple\n"},
         {"uv/uv.toml", "[[index]]\nname = 'own-one'\nurl = 'https://uv.test/simple'\nauthenticate = 'always'\n"},
@@ -313,7 +314,8 @@ TEST_CASE("the package tools' logins are read as people save them, and none is i
                               {"maven https://mvn.test/all", basic}});
         const auto inside = Json(found.files).dump() + Json(found.variables).dump();
         CHECK_FALSE(contains(inside, "hush"));
-        for (const auto* host : {"npm.test", "net.test", "uv.test", "cargo.test", "go.test", "mvn.test"})
+        for (const auto* host :
+             {"npm.test", "old.test", "pip.test", "net.test", "uv.test", "cargo.test", "go.test", "mvn.test"})
             CHECK(contains(inside, host));
         CHECK(found.problems == Strings{"Maven's password for e is encrypted; put it in ~/.netrc"});
     }
