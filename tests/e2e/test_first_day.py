@@ -18,9 +18,10 @@ def test_a_program_that_ignores_the_proxy_reaches_allowed_hosts_and_no_other(eac
                 node -e "require('http').createServer((_, reply) => reply.end('own')).listen($port, () => console.log('up'))" > /tmp/$port &
                 until grep -q up /tmp/$port; do kill -0 $!; sleep 0.1; done; fetch http://localhost:$port
             done
-            fetch https://files.example.test:443; curl -s --noproxy '*' -H 'Host: other.test' http://files.example.test/a; echo
+            fetch https://files.example.test:443; curl -s --noproxy '*' http://files.example.test/a; echo
+            curl -sf --noproxy '*' -H 'Host: other.test' http://files.example.test/a || echo fronting refused
             curl -sk --noproxy '*' --connect-to ::files.example.test: https://other.test || echo fronting refused""", "--allow", "files.example.test", "--no-sudo", env=host)
-    assert result.stdout.splitlines() == ["hello from the host", "ENOTFOUND", "own", "own", *["hello from the host"] * 2, "fronting refused"]
+    assert result.stdout.splitlines() == ["hello from the host", "ENOTFOUND", "own", "own", *["hello from the host"] * 2, *["fronting refused"] * 2]
     assert "refused c2vjcmv0.leak.test" in result.stderr and len(server.requests) == 2
     assert {request.path for request in proxy.requests} == {"files.example.test:443"} and [request.headers["Host"] for request in plain.requests] == ["files.example.test"]
 
