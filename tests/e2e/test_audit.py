@@ -204,7 +204,7 @@ def test_a_downloaded_database_is_used_offline_in_the_ecosystems_version_order(p
 
 
 @pytest.mark.parametrize("install", ["npm install --package-lock-only --lockfile-version 1", "npm install --package-lock-only --lockfile-version 2", "npm install --package-lock-only",
-                                     "npx -y yarn@1 --registry $NPM_CONFIG_REGISTRY", "YARN_NPM_REGISTRY_SERVER=$NPM_CONFIG_REGISTRY YARN_HTTPS_PROXY=$https_proxy npx -y -p @yarnpkg/cli-dist@4 yarn install --mode update-lockfile",
+                                     "npx -y yarn@1 --registry $(npm config get registry)", "YARN_NPM_REGISTRY_SERVER=$(npm config get registry) YARN_HTTPS_PROXY=$https_proxy npx -y -p @yarnpkg/cli-dist@4 yarn install --mode update-lockfile",
                                      "npx -y pnpm@9 install --lockfile-only"])
 def test_lockfiles_made_by_the_real_tools_through_the_proxy(repo, install):
     repo.commit({".gitignore": "node_modules\n.yarn\n.pnp.*\n"} | package(**{"is-odd": "3.0.1"})).run(install)

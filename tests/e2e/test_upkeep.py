@@ -16,7 +16,7 @@ def setting(repo, key, *flags):
 
 def test_each_layer_overrides_the_one_below_and_is_named(plain):
     assert setting(plain, "container.pids") == (1024, "default")
-    assert setting(plain.configure({"container.pids": "300"}), "container.pids") == (300, "config.toml:6")
+    assert setting(plain.configure({"container.pids": "300"}), "container.pids") == (300, f"config.toml:{len(plain.settings)}")
     assert setting(plain.write(".git-sandbox.toml", "\ufeff[container]\r\npids = 200\r\n"), "container.pids") == (200, ".git-sandbox.toml:2")
     assert setting(plain, "container.pids", "--profile", "Strict") == (200, ".git-sandbox.toml:2")
     assert setting(plain, "container.cpus", "--profile", "Strict") == (1, "profile strict")
