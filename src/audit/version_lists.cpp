@@ -60,11 +60,14 @@ std::string filter_simple(std::string_view list, const Goes& goes)
     }
     static const Pattern link(R"((?is)<a\s([^>]*)>([^<]*)</a>)");
     std::string kept;
-    const auto* done = list.data();
+    std::size_t done = 0;
     for (const auto& found : link.find_all(list))
-        if (goes({"", std::string(trim(found[2])), latest_time_in(found[1])}))
-            kept.append(std::exchange(done, found[0].data() + found[0].size()), found[0].data());
-    return kept.append(done, list.data() + list.size());
+        if (goes({"", std::string(trim(found[2])), latest_time_in(found[1])})) {
+            const auto start = static_cast<std::size_t>(found[0].data() - list.data());
+            kept.append(list, done, start - done);
+            done = start + found[0].size();
+        }
+    return kept.append(list, done);
 }
 
 /// NuGet's: an index holds pages, and a page holds versions.

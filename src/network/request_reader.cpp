@@ -51,7 +51,8 @@ bool RequestReader::step()
     if (result != http::error::need_more)
         return !(parser_->is_broken = result && result != http::error::need_buffer);
     // The parser has no bound of its own on a chunk's extensions, or on trailers.
-    if ((parser_->is_broken = unread_.size() > largest_head))
+    parser_->is_broken = unread_.size() > largest_head;
+    if (parser_->is_broken)
         return false;
     const auto more = client_.receive();
     unread_ += more;
@@ -119,7 +120,8 @@ bool RequestReader::hold_body(Request& request, std::size_t largest)
             return false;
         }
         own_ += *count;
-        if ((held_ += *count) > all_bodies || own_ > largest) {
+        held_ += *count;
+        if (held_ > all_bodies || own_ > largest) {
             held_ -= std::exchange(own_, 0);
             std::string().swap(request.body);
             skip_body();

@@ -207,7 +207,8 @@ bool Upstream::take_body(std::string_view bytes)
         return true;
     own_held_ += bytes.size();
     outcome_.body += bytes;
-    if ((shared_.held += bytes.size()) <= all_held && outcome_.body.size() <= largest_held)
+    shared_.held += bytes.size();
+    if (shared_.held <= all_held && outcome_.body.size() <= largest_held)
         return true;
     return hold_ == Hold::success && begin_reply() && send_body(std::exchange(outcome_.body, {}));
 }

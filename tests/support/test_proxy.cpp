@@ -3,6 +3,7 @@
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/network/sockets.hpp"
 
+#include <fmt/format.h>
 #include <openssl/ssl.h>
 
 namespace git_sandbox {

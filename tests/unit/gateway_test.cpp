@@ -4,6 +4,7 @@
 #include "test.hpp"
 #include "test_proxy.hpp"
 
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <future>
