@@ -96,7 +96,8 @@ def test_a_conversation_of_the_hosts_goes_on_inside_without_the_secrets_that_it_
         repo.host("""base64 -d | tar -xC ~; find ~ -name 'rollout-*' -exec sed -i 's/"sandbox"/"openai"/g' {} +""", input=archive)
         repo.sandbox("volumes", "reset", "--yes")
         repo.configure({"run.conversations": "false"}).sandbox(agent, ONE_SHOT[agent][0], "another task", env=key_for(agent, model))
-        repo.host("find ~ -name '*.jsonl' -exec touch {} +")
+        # Codex orders conversations that are less than a second apart as it comes upon them.
+        repo.host("find ~ -name '*.jsonl' -exec touch -d '2 seconds' {} +")
         repo.write(repo.home / ".claude/projects" / re.sub(r"\W|_", "-", str(repo.path)) / "memory/MEMORY.md", "The user likes herons.")
         repo.commit({".gitignore": ".env"}).write(".env", "DB_PASSWORD=plain-as-day-77\n")
         repo.configure({"run.conversations": "true"}).sandbox(agent, *again, env=key_for(agent, model))
