@@ -1,5 +1,6 @@
 #include "git_sandbox/agent/conversation.hpp"
 
+#include "git_sandbox/agent/exchange.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"
@@ -9,17 +10,6 @@
 namespace git_sandbox {
 
 namespace {
-
-/// The agents add blocks of their own to the user's turn, each in a tag.
-std::string typed_text(const Json& message)
-{
-    const auto& content = member(message, message.contains("parts") ? "parts" : "content");
-    std::string typed = content.is_string() ? content.get<std::string>() : "";
-    for (const auto& block : content)
-        if (const auto text = text_of(block, "text"); !text.empty() && !trim(text).starts_with('<'))
-            typed = text;
-    return typed.starts_with('<') ? "" : typed;
-}
 
 /// The queries and addresses in a request to Codex's search.
 Strings searched_for(std::string_view body)
@@ -48,24 +38,6 @@ Strings by_id(const Agent& agent, const Conversation& conversation)
 
 } // namespace
 
-std::string prompt_in(std::string_view request_body)
-{
-    constexpr std::size_t largest_body = std::size_t{8} << 20U;
-    std::string prompt;
-    try {
-        const auto request = request_body.size() <= largest_body ? parse_json(request_body) : Json();
-        // A request for a title, or to try the login, offers no tools.
-        const bool offers_tools = !member(request, "tools").empty() || !member(request, "tool_choice").empty();
-        for (const auto* key : {"messages", "input", "contents"})
-            for (const auto& message : member(request, key))
-                if (text_of(message, "role") == "user" && offers_tools)
-                    prompt = typed_text(message);
-    } catch (const Error&) {
-        return {};
-    }
-    return std::string(trim(prompt).substr(0, 1000));
-}
-
 void ConversationLog::change(const std::function<void(Conversation&)>& edit)
 {
     const std::scoped_lock lock(mutex_);
@@ -79,30 +51,29 @@ void ConversationLog::change(const std::function<void(Conversation&)>& edit)
     }
 }
 
-void ConversationLog::see_request(std::string_view path,
-                                  const std::vector<std::pair<std::string, std::string>>& headers,
-                                  std::string_view body)
+void ConversationLog::see_request(const ModelRequest& request)
 {
     // It goes into a command that the user is shown.
     static const Pattern plain_id(R"(^[0-9a-f][0-9a-f-]{7,63}$)");
     constexpr std::size_t most_searches = 50;
-    const bool asks_search_api = is_within_any(path, search_paths_);
+    const bool asks_search_api = is_within_any(request.path, search_paths_);
     // Claude Code searches by a request of its own, with a tool that the vendor runs.
-    const bool is_search = asks_search_api || contains(body, R"("type":"web_search_2)");
+    const bool is_search = asks_search_api || contains(request.body, R"("type":"web_search_2)");
+    const auto prompt = [&] { return Question::read(request.body, not_typed_).prompt; };
     change([&](Conversation& now) {
-        for (const auto& [name, value] : headers)
+        for (const auto& [name, value] : request.headers)
             if (lowercase(name) == header_ && plain_id.found_in(value))
                 now.id = value;
         if (now.prompt.empty() && ++requests_ <= 20)
-            now.prompt = prompt_in(body);
+            now.prompt = mask_(prompt(), 1000);
         if (!is_search)
             return;
         ++now.search_count;
         for (const auto& text : asks_search_api
-                                    ? searched_for(body)
-                                    : Strings{replace_all(prompt_in(body), "Perform a web search for the query: ", "")})
+                                    ? searched_for(request.body)
+                                    : Strings{replace_all(prompt(), "Perform a web search for the query: ", "")})
             if (now.searches.size() < most_searches)
-                now.searches.push_back(text.substr(0, 200));
+                now.searches.push_back(mask_(text, 200));
     });
 }
 

@@ -160,12 +160,13 @@ Output capture(const Command& command, const CaptureOptions& options)
 
     Output output;
     auto input = options.input;
+    const auto timeout = options.timeout ? options.timeout : command.timeout;
     const auto started = std::chrono::steady_clock::now();
     while (out.read_end || errors.read_end) {
         if (input.empty() && contains(output.out, options.keep_input_open_until))
             in.write_end.reset();
-        if (options.timeout && std::chrono::steady_clock::now() - started > *options.timeout)
-            return {124, output.out, "no answer in " + format_duration(options.timeout->count())};
+        if (timeout && std::chrono::steady_clock::now() - started > *timeout)
+            return {124, output.out, "no answer in " + format_duration(timeout->count())};
         std::array<pollfd, 3> waiting{{{input.empty() ? -1 : in.write_end.get(), POLLOUT, 0},
                                        {out.read_end.get(), POLLIN, 0},
                                        {errors.read_end.get(), POLLIN, 0}}};

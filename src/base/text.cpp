@@ -129,4 +129,19 @@ Strings shell_words(std::string_view line)
     return words;
 }
 
+std::string shortened(std::string_view text, std::size_t most)
+{
+    if (text.size() <= most)
+        return std::string(text);
+    while (most > 0 && (static_cast<unsigned char>(text[most]) & 0xc0U) == 0x80U)
+        --most;
+    return std::string(text.substr(0, most)) + "…";
+}
+
+std::string on_one_line(std::string_view text)
+{
+    const auto words = split(text, " \t\r\n");
+    return join({words.begin(), words.end()}, " ");
+}
+
 } // namespace git_sandbox

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/journal/gc.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/run/recover.hpp"
 #include "git_sandbox/tree/known_repositories.hpp"
@@ -143,10 +144,22 @@ Run Invocation::run_named(const std::string& word, Wanted wanted)
     if (wanted == Wanted::ended && record.state == RunState::live)
         throw Error(fmt::format("run {} is still live", record.id),
                     fmt::format("wait for it, or end it with `git sandbox stop {}`", record.id));
-    if (wanted == Wanted::ended && record.worktree != runs.worktree())
+    if ((wanted == Wanted::ended || wanted == Wanted::any_here) && record.worktree != runs.worktree())
         throw Error(fmt::format("run {} belongs to another worktree", record.id),
                     "change to that one; `git worktree list` shows them");
     return std::move(*run);
+}
+
+std::pair<Run, unsigned> Invocation::step_named(const std::string& word)
+{
+    const auto [id, rest] = cut(word, ".");
+    const auto step = parse_number(rest);
+    if (!parse_number(id) || !step)
+        throw Error(fmt::format("`{}` does not name a step", word), "write it as `git sandbox log` does, such as 7.3");
+    auto run = run_named(std::string(id), Wanted::any_here);
+    Timeline(run).require(*step);
+    use_inputs_of(run);
+    return {std::move(run), static_cast<unsigned>(*step)};
 }
 
 Strings Invocation::chosen_paths()

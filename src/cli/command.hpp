@@ -29,10 +29,12 @@ public:
 
     Settings settings_without_repository() const { return Settings::from(load_layers(std::nullopt, arguments.flags)); }
 
-    enum class Wanted : unsigned char { ended, any, live };
+    enum class Wanted : unsigned char { ended, any, any_here, live };
     /// The run that the first word names, or else the latest.
     Run chosen_run(Wanted wanted = Wanted::ended);
     Run run_named(const std::string& word, Wanted wanted = Wanted::ended);
+    /// The run of this worktree, live or not, and the step that a word such as "7.3" names. Its inputs are used.
+    std::pair<Run, unsigned> step_named(const std::string& word);
     /// The runs of this worktree from one number to another that are not reverted, oldest first. An isolated one that
     /// has not been applied counts only where they all are such.
     std::vector<Run> runs_between(std::uint64_t first, std::uint64_t last);

@@ -23,7 +23,7 @@ std::string comments_on(const Git& git, const PlannedCommit& plan)
     const auto* history = plan.adoption == AdoptHead::follow ? plan.histories.top() : nullptr;
     if (plan.is_needed)
         add(!plan.branch.empty() ? plan.branch : short_name(history != nullptr ? history->head_ref : plan.head.first),
-            plan.parents.front(), plan.tree);
+            plan.earlier.empty() ? plan.parents.front() : plan.earlier.back().tree, plan.tree);
     for (const auto& landing : plan.in_worktrees)
         add(short_name(landing.ref), landing.parents.front(), landing.tree);
     return git.run({"stripspace", "--comment-lines"}, text);

@@ -2,6 +2,8 @@
 
 #include "commit_message.hpp"
 #include "git_sandbox/decide/revert.hpp"
+#include "git_sandbox/decide/rewind.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/run/commit_hooks.hpp"
 
@@ -80,7 +82,7 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
 {
     auto& terminal = call.terminal;
     auto ids = !run.members.empty()     ? runs_to_commit(run)
-               : options.branch.empty() ? offer_earlier_runs(call, run, asked)
+               : options.branch.empty() ? offer_earlier_runs(call, run, options.by_prompt ? Asked::beforehand : asked)
                                         : std::vector<unsigned>{};
     if (run.members.empty())
         ids.push_back(run.record.id);
@@ -89,12 +91,26 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                             {ids.begin(), ids.end() - 1});
     auto plan = plan_commit(transaction, call.inputs(), options);
     terminal.working_on("");
-    if (plan.is_needed || !plan.in_worktrees.empty())
-        plan.message = message ? *message : asked == Asked::now ? edit_message(call, run, plan) : plan.message;
-    if (call.inputs().settings.commit_trailer && !trim(plan.message).empty())
-        plan.message = call.repository().git().run({"interpret-trailers", "--no-divider", "--trailer",
-                                                    fmt::format("Assisted-by: {} in git-sandbox", run.record.agent)},
-                                                   std::string(trim(plan.message)) + "\n");
+    const auto settle_message = [&](PlannedCommit& one) {
+        if (one.is_needed || !one.in_worktrees.empty())
+            one.message = message ? *message : asked == Asked::now ? edit_message(call, run, one) : one.message;
+        if (call.inputs().settings.commit_trailer && !trim(one.message).empty())
+            one.message = call.repository().git().run({"interpret-trailers", "--no-divider", "--trailer",
+                                                       fmt::format("Assisted-by: {} in git-sandbox", run.record.agent)},
+                                                      std::string(trim(one.message)) + "\n");
+    };
+    for (std::size_t i = 0; i < plan.earlier.size(); ++i) {
+        PlannedCommit one{.tree = plan.earlier[i].tree,
+                          .parents = {i == 0 ? plan.parents.front() : plan.earlier[i - 1].tree},
+                          .is_needed = true,
+                          .message = plan.earlier[i].message,
+                          .branch = plan.branch,
+                          .head = plan.head};
+        settle_message(one);
+        plan.earlier[i].message = one.message;
+    }
+    settle_message(plan);
+
     const auto committed = commit_run(transaction, call.inputs(), plan, hooks_for(call, transaction));
     auto json = tell_decided(call, transaction, committed);
     json["worktrees"] = Json::object();
@@ -106,7 +122,8 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
         terminal.say("Nothing to commit.");
     else if (committed.commit)
         terminal.say(
-            fmt::format("Committed {} to {}: {} {}", counted(plan.files.size(), "file"), committed.branch,
+            fmt::format("Committed {} to {}{}: {} {}", counted(plan.files.size(), "file"), committed.branch,
+                        plan.earlier.empty() ? "" : fmt::format(" in {} commits, the last", plan.earlier.size() + 1),
                         committed.commit.hex().substr(0, 7),
                         plan.is_needed ? cut(trim(committed.message), "\n").first : "(the agent's own commits)"));
     if (!plan.left_out.empty())
@@ -137,6 +154,8 @@ Json decide_keep(Invocation& call, const Run& run, Asked asked, OnConflict on_co
         };
     const auto decided = keep_run(transaction, call.inputs(), hooks, on_conflict);
     auto json = tell_decided(call, transaction, decided);
+    if (transaction.operation.is_live)
+        json["step"] = transaction.operation.to_step;
     auto kept = call.journal().find(run.record.id).value();
     if (!decided.adoptions.empty())
         LaterCommits(call.repository(), call.journal()).update_state(kept);
@@ -145,6 +164,11 @@ Json decide_keep(Invocation& call, const Run& run, Asked asked, OnConflict on_co
     else if (!decided.files.marked.empty())
         call.terminal.warn("applied, with conflicts in " + join_some(json["conflicts"], 20),
                            "resolve them, then `git add` and `git commit`; or go back with `git sandbox undo`");
+    else if (transaction.operation.is_live)
+        call.terminal.say(fmt::format(
+            "Applied {}, up to step {}. The run goes on, and `git sandbox apply {}` brings in what follows.",
+            counted(transaction.operation.changed_files, "file"), Timeline(run).name(transaction.operation.to_step),
+            run.record.id));
     else
         call.terminal.say(fmt::format(
             "{0}. `git sandbox commit {1}` commits it, and `git sandbox revert {1}` undoes it.",
@@ -196,8 +220,30 @@ Json decide_revert(Invocation& call, const Run& run, const Strings& paths, const
                          paths.empty() ? run.record.changed_files : static_cast<std::size_t>(count));
 }
 
+Json decide_rewind(Invocation& call, const Run& run, unsigned step)
+{
+    Transaction transaction(call.repository(), call.journal(), call.terminal, run.record.id, Kind::rewind, "revert");
+    const auto decided = rewind_run(transaction, call.inputs(), step);
+    auto json = tell_decided(call, transaction, decided);
+    json["step"] = step;
+    const auto& operation = transaction.operation;
+    const bool has_written = operation.is_live || operation.id != 0;
+    call.terminal.say(fmt::format(
+        "Run {} is at step {}: {}. `git sandbox undo` takes this back.", run.record.id, Timeline(run).name(step),
+        has_written ? counted(operation.changed_files, "file") + " changed" : "your work tree was not touched"));
+    if (operation.is_live)
+        call.terminal.say(
+            "The agent remembers the later steps, and keeps any commits that it made. Tell it what you did.");
+    else
+        call.terminal.say(
+            fmt::format("`git sandbox review {}` shows what is left, and asks what to do with it.", run.record.id));
+    return json;
+}
+
 Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind kind)
 {
+    if (decision.is_live)
+        kind = Kind::undo;
     Transaction transaction(call.repository(), call.journal(), call.terminal, decision.run, kind, Json(kind));
     call.use_inputs_of(transaction.run);
     const auto decided = undo_decision(transaction, call.inputs(), decision);

@@ -16,6 +16,7 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
 Json decide_keep(Invocation& call, const Run& run, Asked asked = Asked::now,
                  OnConflict on_conflict = OnConflict::refuse);
 Json decide_revert(Invocation& call, const Run& run, const Strings& paths = {}, const Run* back_to = nullptr);
+Json decide_rewind(Invocation& call, const Run& run, unsigned step);
 Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind kind);
 
 /// Says which commits would leave which branch, and warns of what the user has committed. True where any would leave.

@@ -54,13 +54,29 @@ Json audit_json(const AuditReport& report)
     return json;
 }
 
+Json changes_json(const Review& review)
+{
+    auto json = audit_json(review.audit);
+    json["files"] = json["secrets"] = Json::array();
+    for (const auto& file : review.files)
+        json["files"].push_back({{"path", file.path},
+                                 {"change", file.change},
+                                 {"added", file.added},
+                                 {"removed", file.removed},
+                                 {"ignored", file.is_ignored},
+                                 {"worktree", or_null(file.worktree)}});
+    for (const auto& secret : review.secrets)
+        json["secrets"].push_back(
+            {{"rule", secret.rule}, {"path", secret.path}, {"line", secret.line}, {"commit", or_null(secret.commit)}});
+    return json;
+}
+
 Json run_json(const Run& run, const Review& review)
 {
     const auto events = run.events_of_all();
     auto json = record_json(run.record);
-    json.update(audit_json(review.audit));
-    json.update({{"files", Json::array()},
-                 {"secrets", Json::array()},
+    json.update(changes_json(review));
+    json.update({{"tokens", run.tokens()},
                  {"commits", Json::array()},
                  {"network", events.network},
                  {"fetched", Json::array()},
@@ -99,16 +115,6 @@ Json run_json(const Run& run, const Review& review)
     for (const auto& ref : review.refs)
         json["refs"].push_back(
             {{"name", ref.name}, {"from", or_null(ref.from)}, {"to", or_null(ref.to)}, {"repository", ref.repository}});
-    for (const auto& file : review.files)
-        json["files"].push_back({{"path", file.path},
-                                 {"change", file.change},
-                                 {"added", file.added},
-                                 {"removed", file.removed},
-                                 {"ignored", file.is_ignored},
-                                 {"worktree", or_null(file.worktree)}});
-    for (const auto& secret : review.secrets)
-        json["secrets"].push_back(
-            {{"rule", secret.rule}, {"path", secret.path}, {"line", secret.line}, {"commit", or_null(secret.commit)}});
     for (const auto& history : events.histories)
         for (const auto& commit : history.commits)
             json["commits"].push_back({{"id", commit.id}, {"subject", commit.subject}, {"repository", history.prefix}});

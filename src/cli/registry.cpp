@@ -5,19 +5,19 @@ namespace git_sandbox {
 const std::vector<CommandSpec>& all_commands()
 {
     static const std::vector commands{
-        shell_command(),     run_command(),    snapshot_command(), list_command(),   show_command(),  review_command(),
-        diff_command(),      commit_command(), keep_command(),     revert_command(), undo_command(),  apply_command(),
-        restore_command(),   attach_command(), logs_command(),     stop_command(),   wait_command(),  publish_command(),
-        scan_command(),      audit_command(),  login_command(),    allow_command(),  trust_command(), doctor_command(),
-        config_command(),    image_command(),  volumes_command(),  hooks_command(),  gc_command(),    disk_command(),
-        completion_command()};
+        shell_command(), run_command(),     snapshot_command(),  list_command(),   show_command(),    review_command(),
+        diff_command(),  log_command(),     bisect_command(),    commit_command(), keep_command(),    revert_command(),
+        undo_command(),  apply_command(),   restore_command(),   attach_command(), logs_command(),    stop_command(),
+        wait_command(),  publish_command(), scan_command(),      audit_command(),  login_command(),   allow_command(),
+        trust_command(), doctor_command(),  config_command(),    image_command(),  volumes_command(), hooks_command(),
+        gc_command(),    disk_command(),    completion_command()};
     return commands;
 }
 
 const std::vector<Option>& common_options()
 {
     static const std::vector<Option> options{
-        {"--format", "FORMAT", "text or json; scan has sarif too, and audit markdown and sarif"},
+        {"--format", "FORMAT", "text or json; show has markdown too, scan sarif, and audit both"},
         {"--engine", "NAME", "docker or podman", "container.engine"},
         {"--offline", "", "make no look-ups about packages", "audit.offline"},
         {"-q,--quiet", "", "print only warnings, errors, reports and the review"},
@@ -51,6 +51,7 @@ const std::vector<Option>& run_options()
         {"--fail-on", "WHAT", "exit 1 on these too: test, serious, not-checked", "run.fail_on"},
         {"--report", "FILE", "write the run's report there, as JSON"},
         {"--timeout", "TIME", "stop the run after this long, such as 30m", "run.timeout"},
+        {"--max-tokens", "N", "stop the run once the model has read and written this many", "run.max_tokens"},
         {"--memory", "SIZE", "the memory limit, such as 8g", "container.memory"},
         {"--cpus", "N", "the CPU limit", "container.cpus"},
         {"--pids", "N", "the limit on processes and threads", "container.pids"},

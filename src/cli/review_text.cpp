@@ -1,6 +1,9 @@
 #include "review_text.hpp"
 
+#include "diffstat.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/journal/timeline.hpp"
+#include "git_sandbox/review/folded_files.hpp"
 #include "sentences.hpp"
 
 #include <fmt/format.h>
@@ -18,7 +21,7 @@ struct Row {
     Colour colour = Colour::none;
 };
 
-constexpr std::size_t summary_rows = 12;
+constexpr std::size_t rows_for_a_topic = 6;
 
 void add_dependency_rows(const AuditReport& report, Detail detail, std::vector<Row>& rows)
 {
@@ -161,7 +164,8 @@ void add_call_rows(const Conversation& seen, std::vector<Row>& rows)
 }
 
 /// Serious rows come first, and are never cut.
-void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::string& how_to_see_all)
+void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::string& how_to_see_all,
+                std::string_view indent = "")
 {
     std::ranges::stable_sort(rows, {}, [](const Row& row) {
         return row.colour == Colour::red ? 0 : row.colour == Colour::yellow ? 1 : 2;
@@ -169,10 +173,11 @@ void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::str
     std::map<std::string, std::size_t> shown;
     std::size_t cut_rows = 0;
     for (const auto& row : rows) {
-        if (detail == Detail::summary && row.colour != Colour::red && ++shown[row.topic] > summary_rows / 2)
+        if (detail == Detail::summary && row.colour != Colour::red && ++shown[row.topic] > rows_for_a_topic)
             ++cut_rows;
         else
-            page.add(row.colour == Colour::red ? "! " : "  ", row.colour)
+            page.add(indent)
+                .add(row.colour == Colour::red ? "! " : "  ", row.colour)
                 .add(fmt::format("{:<14} ", row.topic), row.colour == Colour::none ? Colour::dim : row.colour)
                 .line(trim(row.text, " "));
     }
@@ -180,36 +185,13 @@ void write_rows(Page& page, std::vector<Row> rows, Detail detail, const std::str
         page.line(fmt::format("  {} more, which {} lists", cut_rows, how_to_see_all), Colour::dim);
 }
 
-void write_diffstat(Page& page, std::vector<FileSummary> files, Detail detail)
+void add_secret_rows(const Review& review, std::vector<Row>& rows)
 {
-    std::erase_if(files, [](const FileSummary& file) { return file.is_ignored; });
-    const auto count = detail == Detail::full ? files.size() : std::min(files.size(), summary_rows);
-    std::size_t width = 0;
-    std::size_t largest = 30;
-    FileSummary total;
-    for (std::size_t i = 0; i < files.size(); ++i) {
-        if (i < count)
-            width = std::max(width, std::min<std::size_t>(files[i].path.size(), 50));
-        largest = std::max(largest, files[i].added + files[i].removed);
-        total.added += files[i].added;
-        total.removed += files[i].removed;
-    }
-    for (const auto& file : std::span(files).first(count)) {
-        const auto bar = [&](std::size_t lines, char mark) {
-            return std::string(((lines * 30) + largest - 1) / largest, mark);
-        };
-        page.add(fmt::format("  {}{} | {:>4} ", file.path, std::string(width - std::min(width, file.path.size()), ' '),
-                             file.is_binary ? "bin" : std::to_string(file.added + file.removed)));
-        page.add(bar(file.added, '+'), Colour::green)
-            .add(bar(file.removed, '-'), Colour::red)
-            .line(file.change == "modified" ? ""
-                  : file.change == "added"  ? " (new)"
-                                            : " (deleted)",
-                  Colour::dim);
-    }
-    if (files.size() > count)
-        page.line(fmt::format("  and {} more; in all {}, +{} -{}", files.size() - count, counted(files.size(), "file"),
-                              total.added, total.removed));
+    for (const auto& secret : review.secrets)
+        rows.push_back({"secret",
+                        fmt::format("{}:{} {}{}", secret.path, secret.line, secret.rule,
+                                    secret.commit.empty() ? "" : ", in commit " + secret.commit.substr(0, 7)),
+                        Colour::red});
 }
 
 } // namespace
@@ -244,7 +226,18 @@ void write_audit(Page& page, const AuditReport& report, Detail detail)
     write_rows(page, rows, detail, "`--all`");
 }
 
-void write_review(Page& page, const Run& run, const Review& review, Detail detail)
+std::string describe_tokens(const Tokens& tokens)
+{
+    const auto rounded = [](std::uint64_t count) {
+        const auto number = static_cast<double>(count);
+        return count < 10'000    ? std::to_string(count)
+               : count < 999'500 ? fmt::format("{:.0f}k", number / 1e3)
+                                 : fmt::format("{:.1f}M", number / 1e6);
+    };
+    return fmt::format("{} in, {} out", rounded(tokens.input), rounded(tokens.output));
+}
+
+void write_heading(Page& page, const Run& run)
 {
     const auto& record = run.record;
     Strings facts{record.agent};
@@ -258,19 +251,30 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
         facts.push_back(record.state == RunState::unchanged ? "no changes" : state_name(record));
     if (record.from != 0)
         facts.push_back(fmt::format("{} run {}", record.includes ? "with the changes of" : "from", record.from));
+    if (record.rewind)
+        facts.push_back("at step " + Timeline(run).name(record.rewind->to_step));
+    if (!record.is_in_tree && record.applied_step > 0)
+        facts.push_back("applied up to step " + Timeline(run).name(record.applied_step));
     if (!run.members.empty())
         facts.clear();
     for (const auto& member : run.members)
         facts.push_back(fmt::format("{} {}", member.record.id, state_name(member.record)));
     page.line(fmt::format("Run{} {}: {}", run.members.empty() ? "" : "s", run.name(), join(facts, ", ")), Colour::bold);
+}
 
-    write_diffstat(page, review.files, detail);
+void write_findings(Page& page, const Review& review, std::string_view indent)
+{
     std::vector<Row> rows;
-    for (const auto& secret : review.secrets)
-        rows.push_back({"secret",
-                        fmt::format("{}:{} {}{}", secret.path, secret.line, secret.rule,
-                                    secret.commit.empty() ? "" : ", in commit " + secret.commit.substr(0, 7)),
-                        Colour::red});
+    add_secret_rows(review, rows);
+    add_audit_rows(review.audit, Detail::summary, rows);
+    write_rows(page, rows, Detail::full, "", indent);
+}
+
+void write_review(Page& page, const Run& run, const Review& review, Detail detail)
+{
+    write_heading(page, run);
+    std::vector<Row> rows;
+    add_secret_rows(review, rows);
     if (!review.test_command.empty())
         rows.push_back(
             {"tests",
@@ -284,7 +288,20 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
     add_event_rows(events, rows);
     for (const auto* part : run.parts())
         add_call_rows(part->conversation(), rows);
-    write_rows(page, rows, detail, fmt::format("`git sandbox show {}`", run.name()));
+    if (const auto tokens = run.tokens(); tokens.total() > 0)
+        rows.push_back({"tokens", describe_tokens(tokens)});
+    if (const auto steps = run.members.empty() ? Timeline(run).count() : 0; steps > 1)
+        rows.push_back({"steps", fmt::format("{}, which `git sandbox log {}` shows", steps, run.name())});
+
+    // Past a screenful of files, nobody would get to the findings.
+    const auto how_to_see_all = fmt::format("`git sandbox show {}`", run.name());
+    const bool is_large =
+        std::cmp_greater(std::ranges::count(review.files, false, &FileSummary::is_ignored), screenful_of_files);
+    const auto rest =
+        std::ranges::stable_partition(rows, [&](const Row& row) { return is_large && row.colour != Colour::none; });
+    write_rows(page, {rows.begin(), rest.begin()}, detail, how_to_see_all);
+    write_diffstat(page, review.files, detail);
+    write_rows(page, {rest.begin(), rest.end()}, detail, how_to_see_all);
 }
 
 } // namespace git_sandbox

@@ -9,6 +9,11 @@ namespace git_sandbox {
 enum class Detail : unsigned char { summary, full };
 
 std::string state_name(const RunRecord& record);
+/// "12k in, 340 out".
+std::string describe_tokens(const Tokens& tokens);
+void write_heading(Page& page, const Run& run);
+/// Its secrets, dependencies and risks.
+void write_findings(Page& page, const Review& review, std::string_view indent);
 void write_review(Page& page, const Run& run, const Review& review, Detail detail);
 void write_audit(Page& page, const AuditReport& report, Detail detail);
 /// "+ name 1.0", "- name 1.0" or "↑ name 1.0 → 2.0".

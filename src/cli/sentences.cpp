@@ -14,6 +14,9 @@ const std::map<std::string, std::string> sentences{
     {"/deleted", "{0}, and was deleted"},
     {"/unreadable", "{0}, and it cannot be read"},
     {"runs-on-host/symlink", "is a symlink in the place of a folder that host tools run code from"},
+    {"runs-on-host/plant", "is something that git on the host would run, or wait on"},
+    {"secret", "had a secret on line {1} ({0})"},
+    {"secret/added", "has a secret on line {1} ({0})"},
     {"invisible-characters", "has invisible or bidirectional characters, first on line {0}"},
     {"invisible-characters/name", "has an invisible or bidirectional character in its name"},
     {"setuid", "is setuid or setgid"},
@@ -52,6 +55,8 @@ const std::map<std::string, std::string> sentences{
     {"stopped/signal", "stopped: git-sandbox was told to end"},
     {"stopped/request", "stopped: by `git sandbox stop`"},
     {"stopped/timeout", "stopped: the timeout of {0} was reached (--timeout)"},
+    {"stopped/tokens", "stopped: {0} tokens are spent, of {1} (--max-tokens)"},
+    {"stopped/uncounted", "stopped: the model's reply does not say what it cost, so --max-tokens cannot be applied"},
     {"stopped/disk", "stopped: the disk has less than {0} left (run.min_free_disk)"},
     {"stopped/mount",
      "stopped: {0} was replaced or removed on the host, or put out of sight, so what was mounted over it may be gone"},
@@ -87,7 +92,8 @@ std::string describe(const Finding& finding)
     for (const auto& fact : finding.facts)
         facts.push_back(fact);
     return fmt::vformat(sentence->second, facts) +
-           (finding.commit.empty() ? "" : ", in commit " + finding.commit.substr(0, 7));
+           (finding.commit.empty() ? "" : ", in commit " + finding.commit.substr(0, 7)) +
+           (finding.step.empty() ? "" : ", in step " + finding.step + " and not at the end");
 }
 
 std::string topic_of(const Finding& finding)
@@ -96,7 +102,7 @@ std::string topic_of(const Finding& finding)
         {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
         {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
         {"new-registry", "dependencies"}, {"mask-edited", "masked"},    {"your-work", "your work"},
-        {"earlier-work", "earlier run"}};
+        {"earlier-work", "earlier run"},  {"secret", "secret"}};
     return topics.contains(finding.family()) ? topics.at(finding.family()) : "look at";
 }
 

@@ -91,7 +91,8 @@ Json tell_decided(Invocation& call, const Transaction& transaction, const Decide
     const auto kind = transaction.operation.kind;
     const bool brings_in =
         (kind == Kind::keep || kind == Kind::commit) && transaction.run.record.state == RunState::undecided;
-    if (const auto folders = brings_in || (reverts && transaction.run.record.is_in_tree)
+    if (const auto folders = brings_in || ((reverts || kind == Kind::rewind) && transaction.run.record.is_in_tree &&
+                                           !transaction.operation.is_live)
                                  ? installs_changed_by(transaction.run)
                                  : Strings{};
         !folders.empty())

@@ -136,7 +136,7 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
     if (const auto* choice = choice_for(key); choice != nullptr && choice->is_ranked)
         return std::ranges::find(choice->words, value.get<std::string>()) >
                std::ranges::find(choice->words, current.get<std::string>());
-    if (has(Strings{"run.isolate", "run.read_only", "secrets.history"}, key))
+    if (has(Strings{"run.isolate", "run.read_only", "run.steps", "secrets.history"}, key))
         return value == true;
     if (key == "run.devcontainer")
         return value.get<std::string>().empty();
@@ -150,6 +150,8 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
         return parse_size(value.get<std::string>()) <= parse_size(current.get<std::string>());
     if (key == "network.min_package_age")
         return parse_duration(value.get<std::string>()) >= parse_duration(current.get<std::string>());
+    if (key == "run.max_tokens")
+        return current == 0 || (value != 0 && value < current);
     if (key == "run.timeout") {
         const std::chrono::seconds unlimited{};
         const auto asked = parse_duration(value.get<std::string>());

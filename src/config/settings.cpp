@@ -89,6 +89,8 @@ Settings Settings::from(const Layers& layers)
                     .isolate = at("run.isolate"),
                     .read_only = at("run.read_only"),
                     .timeout = duration_of(at("run.timeout")),
+                    .max_tokens = at("run.max_tokens"),
+                    .steps = at("run.steps"),
                     .test = at("run.test"),
                     .fail_on = at("run.fail_on"),
                     .env = at("run.env"),

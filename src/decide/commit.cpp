@@ -1,8 +1,10 @@
 #include "git_sandbox/decide/commit.hpp"
 
+#include "by_prompt.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/git/object_batch.hpp"
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/review/review.hpp"
@@ -191,6 +193,16 @@ std::vector<Landing> landings_of(const Repository& repository, const PlannedComm
              .parents = plan.parents,
              .message = plan.message,
              .is_result = true});
+    if (!plan.earlier.empty()) {
+        // Only for the hooks to read: the real ones are made, and signed, once they have passed.
+        ObjectBatch objects(git, repository.objects(), git.common_dir / "objects");
+        auto tip = plan.parents.front();
+        for (const auto& [tree, message] : plan.earlier) {
+            tip = objects.add_commit(tree, {tip}, trim(message));
+            landings.front().commits.push_back(tip.hex());
+        }
+        objects.write();
+    }
     for (const auto& landing : plan.in_worktrees)
         landings.emplace_back(landing).message = plan.message;
     add_agents_landings(repository, plan.histories, !plan.keeps_commits && plan.adoption == AdoptHead::absorb,
@@ -303,12 +315,19 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
         plan.message = suggested_message(
             changes_between(transaction.repository, plan.in_worktrees[0].parents[0], plan.in_worktrees[0].tree),
             nullptr);
+    if (options.by_prompt && own != nullptr && !own->commits.empty() &&
+        git.is_ancestor(ObjectId::from_hex(plan.histories.top()->head), parent))
+        throw Error(fmt::format("the agent's own commits of run {} are on the branch already", id),
+                    "where a keep put them there, `git sandbox undo` takes them off again");
+    if (options.by_prompt && plan.is_needed)
+        split_by_prompt(transaction.repository, run, plan);
     return plan;
 }
 
 Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedCommit plan, const HookRunner& run_hooks)
 {
-    if (trim(plan.message).empty())
+    if (trim(plan.message).empty() ||
+        std::ranges::any_of(plan.earlier, [](const auto& one) { return trim(one.message).empty(); }))
         throw Error("the commit message is empty, so nothing was committed");
     const auto& git = transaction.repository.git();
     Committed result;
@@ -321,7 +340,10 @@ Committed commit_run(Transaction& transaction, const RunInputs& inputs, PlannedC
             std::tie(landings[0].tree, landings[0].parents, landings[0].message);
     else if (rests_on_agents)
         plan.parents = {ObjectId::from_hex(plan.histories.top()->head)};
-    const auto tip = plan.is_needed ? write_user_commit(with_author_of(git, plan.author_of), plan.tree, plan.parents,
+    auto parents = plan.parents;
+    for (const auto& [tree, message] : plan.earlier)
+        parents = {write_user_commit(git, tree, parents, std::string(trim(message)) + "\n")};
+    const auto tip = plan.is_needed ? write_user_commit(with_author_of(git, plan.author_of), plan.tree, parents,
                                                         std::string(trim(result.message)) + "\n")
                                     : plan.parents.front();
     result.commit = plan.is_needed || plan.keeps_commits ? tip : ObjectId{};

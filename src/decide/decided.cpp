@@ -1,6 +1,8 @@
 #include "git_sandbox/decide/decided.hpp"
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/review/review.hpp"
 
 namespace git_sandbox {
 
@@ -48,7 +50,8 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
         return merge;
 
     const auto& operation = transaction.operation;
-    const bool reverts = operation.kind == Operation::Kind::revert || operation.kind == Operation::Kind::pick;
+    const bool reverts =
+        has(std::array{Operation::Kind::revert, Operation::Kind::pick, Operation::Kind::rewind}, operation.kind);
     const auto [places, latest] = blame(transaction, merge.conflicts);
     const auto first = transaction.all_runs().front()->record.id;
     const auto message = fmt::format("cannot {} run {}: it conflicts with later edits to {}. Nothing was changed",
@@ -72,6 +75,16 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
 const View& survey_for(Transaction& transaction, const RunInputs& inputs)
 {
     return transaction.survey(inputs, transaction.run.record.is_isolated ? nullptr : &transaction.run.view("after"));
+}
+
+void commit_with_result(Transaction& transaction, const std::vector<Change>& changes, Decided& decided,
+                        std::vector<GitState> states)
+{
+    const auto& run = transaction.run;
+    const auto result = with_changes(run.result(), changes);
+    transaction.operation.files_left = content_changes(changes_between(run.before(), result), true).size();
+    result.save(transaction.folder() / "result.snapshot");
+    transaction.commit(decided.files, std::move(states));
 }
 
 } // namespace git_sandbox

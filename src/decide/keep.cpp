@@ -1,5 +1,7 @@
 #include "git_sandbox/decide/keep.hpp"
 
+#include "git_sandbox/journal/timeline.hpp"
+#include "git_sandbox/review/live_changes.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
 #include "git_sandbox/tree/combine.hpp"
@@ -26,17 +28,42 @@ void stage_conflicts(const std::vector<Conflict>& conflicts, GitState& top)
     }
 }
 
-/// Where the run includes another's changes, the tree may have got those since.
+/// The tree may have some of its steps already; or where it includes another run's changes, those.
 std::vector<Change> changes_to_apply(Transaction& transaction, const View& result)
 {
     const auto& record = transaction.run.record;
     const auto parent = transaction.journal.find(record.includes ? record.from : 0);
+    if (record.applied_step > 0)
+        return changes_between(Timeline(transaction.run).view_at(record.applied_step), result);
     auto changes = changes_between(transaction.run.before(), result);
     if (!parent || !parent->record.is_in_tree || parent->record.is_rejected)
         return changes;
     Combined rest{reversed(parent->changes())};
     rest.add(transaction.repository, changes);
     return rest.changes;
+}
+
+/// Only files: the agent's commits are imported when it ends.
+Decided apply_latest_step(Transaction& transaction, const RunInputs& inputs, OnConflict on_conflict)
+{
+    const auto& run = transaction.run;
+    require_files_here(run);
+    const Timeline timeline(run);
+    timeline.require(0);
+    auto& operation = transaction.operation;
+    operation.from_step = run.record.applied_step;
+    operation.to_step = timeline.count();
+    if (operation.from_step == operation.to_step)
+        throw Error(
+            fmt::format("step {} is the latest, and has been applied already", timeline.name(operation.to_step)));
+    const auto& now = survey_for(transaction, inputs);
+    Decided decided;
+    decided.files = merge_into(transaction, now, changes_to_apply(transaction, timeline.view_at(operation.to_step)),
+                               {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
+    auto states = now.repositories;
+    stage_conflicts(decided.files.marked, states.front());
+    transaction.commit(decided.files, std::move(states));
+    return decided;
 }
 
 } // namespace
@@ -131,6 +158,8 @@ void advance_indexes(const Repository& repository, const View& now, std::vector<
 Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRunner& run_hooks, OnConflict on_conflict)
 {
     const auto& record = transaction.run.record;
+    if (transaction.operation.is_live)
+        return apply_latest_step(transaction, inputs, on_conflict);
     if (record.is_rejected && record.is_in_tree)
         throw Error(fmt::format("run {} was reverted", record.id),
                     "`git sandbox undo` takes the latest decision back, and `git sandbox list` shows the reverts");

@@ -1,6 +1,7 @@
 #include "git_sandbox/decide/revert.hpp"
 
 #include "git_sandbox/base/by_path.hpp"
+#include "git_sandbox/decide/rewind.hpp"
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/git/take_back.hpp"
 #include "git_sandbox/review/review.hpp"
@@ -54,7 +55,65 @@ View end_of_snapshot_run(const Run& run)
     return end;
 }
 
-/// Takes back in `states` the decisions on these runs. One that was also on another run stays, for that one's sake.
+std::vector<Change> written_by_applies(const Repository& repository, const RunRecord& record)
+{
+    Combined all;
+    for (const auto& apply : record.applies)
+        all.add(repository, folder_of(repository, apply).changes());
+    return all.changes;
+}
+
+/// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
+std::vector<Change> within_what_was_applied(const Repository& repository, const RunRecord& record,
+                                            const std::vector<Change>& way_back, const View* now = nullptr)
+{
+    if (record.applies.empty() || record.applies.front().is_migrated)
+        return way_back;
+    const auto written = written_by_applies(repository, record);
+    std::vector<Change> kept;
+    for (const auto& change : way_back) {
+        const auto* step = find_by_path(written, change.path());
+        // Such as conflict markers, which no merge would take out again.
+        if (step != nullptr && now != nullptr && same(now->side(change.path()), step->after))
+            kept.push_back(step->reversed());
+        else if (step != nullptr)
+            kept.push_back({change.before, change.after ? change.after : step->before});
+    }
+    std::erase_if(kept, [](const Change& change) { return !change.before && !change.after; });
+    return kept;
+}
+
+/// All that the run has put in the tree.
+std::vector<Change> written_by(const Repository& repository, const Run& run, const View& now)
+{
+    if (!run.record.is_in_tree)
+        return written_by_applies(repository, run.record);
+    auto changes = run.changes();
+    for (const auto& decision : run.record.decisions)
+        if (decision.kind == Operation::Kind::restore)
+            changes = changes_between(run.before(), with_changes(with_changes(run.before(), changes),
+                                                                 folder_of(repository, decision).changes()));
+    return reversed(within_what_was_applied(repository, run.record, reversed(std::move(changes)), &now));
+}
+
+std::vector<Change> way_back_to(const Run& run, const View& now)
+{
+    const auto& target = run.before();
+    const auto masked = run.setup().masked;
+    auto changes = changes_between(now, target);
+    // An isolated run's view has no `.git` and no masked file. A repository that has come since is not ours to empty.
+    std::erase_if(changes, [&](const Change& change) {
+        const auto is_left = [](const Side& side) {
+            return side && (side->is_ignored() || side->is_opaque() || side->kind == Entry::Kind::special);
+        };
+        return is_left(change.before) || is_left(change.after) || has(masked, change.path()) ||
+               target.repository(now.repository_of(change.path()).prefix) == nullptr;
+    });
+    return changes;
+}
+
+} // namespace
+
 void take_back_decisions(const Repository& repository, const std::vector<const Run*>& runs,
                          std::vector<GitState>& states, Decided& decided)
 {
@@ -82,62 +141,11 @@ void take_back_decisions(const Repository& repository, const std::vector<const R
         take_back_git(repository, run.before(), end_of_snapshot_run(run), states, decided);
 }
 
-/// An isolated run answers only for what applying it wrote. The tree may have had the rest already.
-std::vector<Change> within_what_was_applied(const Repository& repository, const RunRecord& record,
-                                            const std::vector<Change>& way_back, const View* now = nullptr)
-{
-    const auto apply = std::ranges::find_if(
-        record.decisions, [](const Operation& decision) { return decision.kind != Operation::Kind::restore; });
-    if (!record.is_isolated || apply == record.decisions.end() || apply->is_migrated)
-        return way_back;
-    const auto written = folder_of(repository, *apply).changes();
-    std::vector<Change> kept;
-    for (const auto& change : way_back) {
-        const auto* step = find_by_path(written, change.path());
-        // Such as conflict markers, which no merge would take out again.
-        if (step != nullptr && now != nullptr && same(now->side(change.path()), step->after))
-            kept.push_back(step->reversed());
-        else if (step != nullptr)
-            kept.push_back({change.before, change.after ? change.after : step->before});
-    }
-    std::erase_if(kept, [](const Change& change) { return !change.before && !change.after; });
-    return kept;
-}
-
-/// All that the run has put in the tree.
-std::vector<Change> written_by(const Repository& repository, const Run& run, const View& now)
-{
-    auto changes = run.changes();
-    for (const auto& decision : run.record.decisions)
-        if (decision.kind == Operation::Kind::restore)
-            changes = changes_between(run.before(), with_changes(with_changes(run.before(), changes),
-                                                                 folder_of(repository, decision).changes()));
-    return reversed(within_what_was_applied(repository, run.record, reversed(std::move(changes)), &now));
-}
-
-std::vector<Change> way_back_to(const Run& run, const View& now)
-{
-    const auto& target = run.before();
-    const auto masked = run.setup().masked;
-    auto changes = changes_between(now, target);
-    // An isolated run's view has no `.git` and no masked file. A repository that has come since is not ours to empty.
-    std::erase_if(changes, [&](const Change& change) {
-        const auto is_left = [](const Side& side) {
-            return side && (side->is_ignored() || side->is_opaque() || side->kind == Entry::Kind::special);
-        };
-        return is_left(change.before) || is_left(change.after) || has(masked, change.path()) ||
-               target.repository(now.repository_of(change.path()).prefix) == nullptr;
-    });
-    return changes;
-}
-
-} // namespace
-
 Decided revert_run(Transaction& transaction, const RunInputs& inputs, const Run* back_to)
 {
     const auto& repository = transaction.repository;
     Decided decided;
-    if (!transaction.run.record.is_in_tree) {
+    if (!transaction.run.record.is_in_tree && transaction.run.record.applies.empty()) {
         transaction.commit(decided.files, {});
         return decided;
     }
@@ -236,10 +244,7 @@ Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::
             run.record.kind != Operation::Kind::run && start.head == end.head)
             take_back_index(start, end, states.front(), paths);
     }
-    const auto result = with_changes(run.result(), changes);
-    transaction.operation.files_left = content_changes(changes_between(run.before(), result), true).size();
-    result.save(transaction.folder() / "result.snapshot");
-    transaction.commit(decided.files, std::move(states));
+    commit_with_result(transaction, changes, decided, std::move(states));
     return decided;
 }
 
@@ -267,6 +272,8 @@ Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const O
         throw Error("another command has just undone that decision");
     transaction.operation.undoes = decision.number;
     transaction.operation.also = decision.also;
+    if (decision.is_live && decision.from_step + decision.to_step > 0 && decision.kind != Operation::Kind::keep)
+        return undo_live_rewind(transaction, inputs, decision);
     const auto own = folder_of(transaction.repository, decision);
     Decided decided;
     std::vector<GitState> states;

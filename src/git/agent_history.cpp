@@ -98,8 +98,7 @@ std::optional<AgentHistory> import_history(const Git& git, const GitState& befor
         for (const auto& worktree : source.read_worktrees())
             if (worktree.head_ref.empty() && !worktree.head.empty() && !is_known(git, before, worktree.head))
                 history.refs.emplace(worktree.branch(), worktree.head);
-        if (history.refs.empty() && history.stashes.empty() && !history.concludes &&
-            history.head_ref == before.head_ref && ObjectId::from_hex(history.head) == before.head)
+        if (history.leaves_as_it_was(before))
             return std::nullopt;
 
         const auto refs = refs_to_keep(history, options.ref_prefix);
@@ -139,6 +138,27 @@ std::vector<AgentHistory::Commit> list_commits(const Git& git, const std::string
 std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir)
 {
     return fs::exists(private_git_dir) ? HostileGitDir(private_git_dir).read_worktrees() : std::vector<AgentWorktree>{};
+}
+
+AgentHistory read_agent_refs(const fs::path& private_git_dir, const GitState& before)
+{
+    return HostileGitDir(private_git_dir).read_refs(before);
+}
+
+AgentHistory history_as_at(const Git& git, const GitState& before, AgentHistory then)
+{
+    const auto is_missing = [&](const std::string& id) { return !git.resolve(id + "^{commit}"); };
+    std::erase_if(then.refs, [&](const auto& ref) { return is_missing(ref.second); });
+    std::erase_if(then.stashes, is_missing);
+    if (is_missing(then.head)) {
+        then.head_ref = before.head_ref;
+        then.head = then.refs.contains(before.head_ref) ? then.refs[before.head_ref]
+                    : before.head                       ? before.head.hex()
+                                                        : "";
+        then.concludes = false;
+    }
+    then.commits = new_commits(git, then, before);
+    return then;
 }
 
 } // namespace git_sandbox

@@ -75,7 +75,7 @@ Git Git::with_index(const fs::path& file) const
 Command Git::command_with_hooks(const Strings& arguments) const
 {
     Command result{
-        {"git", "--git-dir=" + git_dir.string(), "--work-tree=" + work_tree.string()}, environment, work_tree};
+        {"git", "--git-dir=" + git_dir.string(), "--work-tree=" + work_tree.string()}, environment, work_tree, timeout};
     result.environment["GIT_INDEX_FILE"] = index_file.string();
     append(result.arguments, arguments);
     return result;

@@ -21,7 +21,8 @@ std::set<ObjectId> contents_in_use(const fs::path& runs)
     std::set<ObjectId> ids;
     std::error_code missing;
     for (fs::recursive_directory_iterator file(runs, missing), end; file != end; ++file) {
-        if (file.depth() > 0 && !file->path().filename().string().starts_with("decision-"))
+        if (const std::string name = file->path().filename();
+            file.depth() > 0 && name != "steps" && !name.starts_with("decision-"))
             file.disable_recursion_pending();
         if (const auto view = file->path().extension() == ".snapshot" ? View::load_if_whole(*file) : std::nullopt)
             for (const auto& entry : view->entries)

@@ -1,9 +1,11 @@
 #include "git_sandbox/journal/operation.hpp"
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/git/git_state.hpp"
 
 #include <fmt/format.h>
 
+#include <array>
 #include <set>
 
 namespace git_sandbox {
@@ -36,7 +38,19 @@ using Kind = Operation::Kind;
 void take_into_account(const Operation& decision, RunRecord& record)
 {
     const auto made_commit = decision.is_empty ? RunState::kept : RunState::committed;
-    switch (decision.kind) {
+    if (record.is_isolated && decision.id != 0 && decision.undoes == 0 &&
+        has(std::array{Kind::keep, Kind::commit, Kind::rewind}, decision.kind) &&
+        (!record.is_in_tree || decision.kind == Kind::rewind))
+        record.applies.push_back(decision);
+    // The run's own end shows what a rewind did to it.
+    if (decision.is_live) {
+        if (decision.kind == Kind::keep)
+            record.applied_step = decision.to_step;
+        if (decision.kind == Kind::keep && record.state == RunState::unchanged)
+            record.state = RunState::undecided;
+        return;
+    }
+    switch (decision.undoes != 0 ? Kind::pick : decision.kind) {
     case Kind::keep:
     case Kind::commit:
         if (decision.kind == Kind::commit)
@@ -58,7 +72,15 @@ void take_into_account(const Operation& decision, RunRecord& record)
         record.is_in_tree = !record.is_isolated;
         record.adopts = record.with_user_work = false;
         record.decisions.clear();
+        record.applies.clear();
+        record.applied_step = 0;
         break;
+    case Kind::rewind:
+        record.state = RunState::undecided;
+        record.adopts = record.with_user_work = false;
+        std::erase_if(record.decisions, [](const Operation& earlier) { return earlier.kind != Kind::restore; });
+        record.rewind = decision;
+        [[fallthrough]];
     case Kind::pick:
         // An open run's result is the tree as it is.
         if (record.state != RunState::open) {
@@ -86,7 +108,7 @@ RunRecord derive_record(const Operation& run, const std::vector<Operation>& fami
                    : run.is_empty               ? RunState::unchanged
                                                 : RunState::undecided;
     for (const auto& decision : current)
-        if (decision.decides(run.id) && decision.number != run.number && decision.undoes == 0)
+        if (decision.decides(run.id) && decision.number != run.number && (decision.undoes == 0 || decision.has_result))
             take_into_account(decision, record);
     return record;
 }

@@ -68,6 +68,14 @@ RunEvents Run::events_of_all() const
     return all;
 }
 
+Tokens Run::tokens() const
+{
+    Tokens all;
+    for (const auto* part : parts())
+        all = all + part->progress().label.spent;
+    return all;
+}
+
 std::optional<Histories> Run::adopted() const
 {
     for (auto decision = record.decisions.rbegin(); decision != record.decisions.rend(); ++decision)

@@ -77,10 +77,12 @@ void roll_back(const Repository& repository, Journal& journal, User& user, Cause
     fs::remove(intent_file(journal));
 }
 
-Run run_to_decide(Journal& journal, unsigned id)
+Run run_to_decide(Journal& journal, unsigned id, Operation::Kind kind)
 {
+    using Kind = Operation::Kind;
     auto run = journal.find(id);
-    if (!run || run->record.state == RunState::live)
+    if (!run || (run->record.state == RunState::live && kind != Kind::rewind && kind != Kind::undo &&
+                 (kind != Kind::keep || !run->record.is_isolated)))
         throw Error(fmt::format("run {} is gone, or has not ended", id), "`git sandbox list` shows the runs");
     return std::move(*run);
 }
@@ -145,13 +147,14 @@ void require_no_live_run(Journal& journal)
 Transaction::Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
                          const std::string& verb, const std::vector<unsigned>& earlier)
     : repository(opened), journal(records), user(asker), lock_(lock_tree(opened, records, asker)),
-      run(run_to_decide(records, run_id)), operation(records.draft(kind, verb)), own_(opened.sandbox_folder(), {})
+      run(run_to_decide(records, run_id, kind)), operation(records.draft(kind, verb)), own_(opened.sandbox_folder(), {})
 {
     operation.run = run_id;
     operation.also = earlier;
+    operation.is_live = run.record.state == RunState::live;
     for (const auto id : earlier)
-        earlier_runs.push_back(run_to_decide(journal, id));
-    for (const auto* decided : all_runs())
+        earlier_runs.push_back(run_to_decide(journal, id, kind));
+    for (const auto* decided : operation.is_live ? std::vector<const Run*>{} : all_runs())
         append(operation.also, runs_carried_by(journal, decided->record, kind));
     sort_unique(operation.also);
 }
@@ -194,7 +197,8 @@ fs::path Transaction::folder()
 
 const View& Transaction::survey(const RunInputs& inputs, const View* base)
 {
-    require_no_live_run(journal);
+    if (!operation.is_live || run.record.is_isolated)
+        require_no_live_run(journal);
     require_no_other_under_way(repository.git(), run.before().repositories.front().unfinished);
     operation.id = journal.next_id();
     begin();

@@ -41,7 +41,9 @@ private:
     Strings redeemed(const Request& request, const Url& url, StandIns& stand_ins) const;
     bool forward_lent(Request& request, const Url& url, const Strings& lines, Upstream::Forwarding how);
     bool relay(Request& request);
-    bool relay_to(const Credential& credential, Request& request, const std::string& url);
+    bool relay_to_model(const KeyRelay& model, Request& request);
+    Upstream::Outcome relay_to(const Credential& credential, Request& request, const std::string& url,
+                               const ReplyTap& tap);
     bool lend(const McpServer& server);
 
     Proxy& proxy_;

@@ -106,25 +106,41 @@ bool Proxy::Connection::relay(Request& request)
         if (!has(Strings{"GET", "POST", "DELETE"}, request.method))
             return refuse(405, "MCP has no such method");
         note_calls(request.body, server->second);
-        return relay_to(server->second.credential, request, server->second.url);
+        const auto& url = server->second.url;
+        return conclude(destination_of(Url::parse(url)).value(), relay_to(server->second.credential, request, url, {}));
     }
     // Agents probe for optional endpoints all the time, so this is not worth a line in the review.
     if (!options.key_relay || !is_for_the_model(request, *options.key_relay))
         return refuse(404, "git-sandbox relays only the model's own API");
-    const auto& model = *options.key_relay;
+    return relay_to_model(*options.key_relay, request);
+}
+
+bool Proxy::Connection::relay_to_model(const KeyRelay& model, Request& request)
+{
+    // A copy, since the request's own get the credential.
+    const auto headers = request.headers;
+    const ModelRequest seen{cut(request.target, "?").first, headers, request.body};
     if (model.observe)
-        model.observe(cut(request.target, "?").first, request.headers, request.body);
+        model.observe(seen);
     auto url = model.base_url + request.target;
     if (!model.query.empty())
         url += (contains(url, "?") ? "&" : "?") + model.query;
-    return relay_to(model.credential, request, url);
+    std::optional<bool> goes_on;
+    model.follow(seen, [&](const ReplyTap& tap) {
+        const auto outcome = relay_to(model.credential, request, url, tap);
+        goes_on = conclude(destination_of(Url::parse(url)).value(), outcome);
+        return outcome.status == 200 && outcome.failure.empty();
+    });
+    // The run is being stopped. An error would only have the agent complain, and try again.
+    while (!goes_on && !proxy_.stopping_ && !client_.has_ended())
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    return goes_on.value_or(false);
 }
 
-bool Proxy::Connection::relay_to(const Credential& credential, Request& request, const std::string& url)
+Upstream::Outcome Proxy::Connection::relay_to(const Credential& credential, Request& request, const std::string& url,
+                                              const ReplyTap& tap)
 {
-    const auto outcome =
-        forward_with(credential, request, url, {Upstream::Reach::anywhere, Upstream::Hold::unauthorised});
-    return conclude(destination_of(Url::parse(url)).value(), outcome);
+    return forward_with(credential, request, url, {Upstream::Reach::anywhere, Upstream::Hold::unauthorised, {}, tap});
 }
 
 bool Proxy::Connection::lend(const McpServer& server)

@@ -198,6 +198,8 @@ bool Upstream::send_body(std::string_view bytes)
 bool Upstream::take_body(std::string_view bytes)
 {
     outcome_.received += bytes.size();
+    if (tap_ && outcome_.reply_began)
+        tap_(bytes);
     std::string scrubbed;
     if (!scrubber_.is_idle())
         bytes = scrubbed = scrubber_.piece(bytes);
@@ -222,7 +224,8 @@ Upstream::Outcome Upstream::forward(Request& request, const std::string& url, co
         return {.failure = "the request is broken", .was_abandoned = true};
     hold_ = how.hold;
     scrubber_ = Scrubber(how.stand_ins);
-    is_rewritten_ = hold_ >= Hold::success || !scrubber_.is_idle();
+    tap_ = how.tap;
+    is_rewritten_ = hold_ >= Hold::success || !scrubber_.is_idle() || tap_;
     is_head_request_ = request.method == "HEAD";
     unread_body_ = request.unread_body;
     if (is_rewritten_)

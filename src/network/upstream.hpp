@@ -45,6 +45,8 @@ public:
         Reach reach{};
         Hold hold{};
         StandIns stand_ins;
+        /// Sees each piece of a reply that is not held, unpacked, before the client does.
+        std::function<void(std::string_view)> tap;
     };
 
     Upstream(Client& client, Shared shared);
@@ -71,6 +73,7 @@ private:
     Reach reach_{};
     Hold hold_{};
     Scrubber scrubber_;
+    std::function<void(std::string_view)> tap_;
     RequestReader* unread_body_ = nullptr;
     bool is_head_request_ = false;
     bool has_head_ = false;

@@ -54,9 +54,8 @@ Settings::Audit audit_settings(const Settings& settings)
     return audit;
 }
 
-AuditReport run_audit(const Settings& settings, const AuditInput& input)
+AuditReport with_look_ups(const Settings& settings, AuditReport report)
 {
-    auto report = audit_offline(input);
     if (!report.dependencies.empty())
         audit_online(report, audit_settings(settings));
     return report;
@@ -69,8 +68,8 @@ bool is_setuid(const std::optional<Entry>& side)
 
 } // namespace
 
-AuditReport audit_changes(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
-                          const std::vector<Change>& changes, const std::vector<AgentHistory>& histories)
+AuditReport audit_changes_offline(const Repository& repository, const View& before, const View& after,
+                                  const std::vector<Change>& changes, const std::vector<AgentHistory>& histories)
 {
     AuditInput input{.before = reader_of(repository, before),
                      .after = reader_of(repository, after),
@@ -92,7 +91,13 @@ AuditReport audit_changes(const Repository& repository, const RunInputs& inputs,
                                    .exists = false,
                                    .commit_before = old->head.hex(),
                                    .commit_after = history.head});
-    return run_audit(inputs.settings, input);
+    return audit_offline(input);
+}
+
+AuditReport audit_changes(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
+                          const std::vector<Change>& changes, const std::vector<AgentHistory>& histories)
+{
+    return with_look_ups(inputs.settings, audit_changes_offline(repository, before, after, changes, histories));
 }
 
 std::vector<Release> pinned_in(const Repository& repository, const View& snapshot)
@@ -149,7 +154,7 @@ AuditReport audit_blobs(const RunInputs& inputs, const Git& git, const std::stri
                                .commit_before = blob.previous_mode == gitlink_mode ? blob.previous.hex() : "",
                                .commit_after = is_submodule ? blob.id.hex() : ""});
     }
-    return run_audit(inputs.settings, input);
+    return with_look_ups(inputs.settings, audit_offline(input));
 }
 
 } // namespace git_sandbox

@@ -31,17 +31,22 @@ void read_contents(const Repository& repository, const Checkout::Place& place, s
 
 } // namespace
 
+void require_files_here(const Run& run)
+{
+    if (!run.setup().transfers.empty())
+        throw Error(
+            fmt::format("run {} works on the engine's machine, and its files come back when it ends", run.record.id),
+            fmt::format("look at them with `git sandbox shell {}`", run.record.id));
+}
+
 std::vector<Change> live_changes(const Repository& repository, const RunInputs& inputs, const Run& run,
                                  bool with_ignored)
 {
     const auto setup = run.setup();
-    if (!setup.transfers.empty())
-        throw Error(
-            fmt::format("run {} works on the engine's machine, and its files come back when it ends", run.record.id),
-            fmt::format("look at them with `git sandbox shell {}`", run.record.id));
+    require_files_here(run);
     if (!run.has_view("before"))
         return {};
-    const auto tree = run.record.is_isolated ? run.copy_folder() : repository.root();
+    const auto tree = run.tree(repository);
     const auto& top = run.before().repositories.front();
     auto hidden = setup.masked;
     std::vector<Change> in_worktrees;

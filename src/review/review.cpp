@@ -9,6 +9,7 @@
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
+#include "git_sandbox/review/folded_files.hpp"
 #include "git_sandbox/review/worktrees.hpp"
 
 #include <fmt/format.h>
@@ -93,6 +94,51 @@ void add_secrets(const Repository& repository, const RunInputs& inputs, const st
     }
 }
 
+/// A review in the making. A part of it that fails becomes a finding.
+class Draft {
+public:
+    explicit Draft(const Repository& repository) : repository_(repository) {}
+
+    void attempt(const std::string& what, const std::function<void()>& part)
+    {
+        try {
+            part();
+        } catch (const std::exception& failure) {
+            const std::scoped_lock lock(mutex_);
+            failures_.push_back({"not-reviewed", what, {failure.what()}});
+        }
+    }
+
+    void add_files(const std::vector<Change>& some, const std::string& worktree)
+    {
+        const auto first = review.files.size();
+        review.files.resize(first + some.size());
+        parallel_for(some.size(), [&](std::size_t i) {
+            auto& file =
+                review.files[first + i] = {.path = join_path(worktree, some[i].path()),
+                                           .change = what_happened(some[i]),
+                                           .is_binary = true,
+                                           .is_ignored = some[i].is_ignored(),
+                                           .id = some[i].after && some[i].after->id ? some[i].after->id.hex() : "",
+                                           .worktree = worktree};
+            attempt(file.path, [&] { count_lines(repository_, some[i], file); });
+        });
+    }
+
+    void finish()
+    {
+        append(review.audit.risks, failures_);
+        std::ranges::stable_sort(review.audit.risks, std::greater{}, &Finding::is_serious);
+    }
+
+    Review review;
+
+private:
+    const Repository& repository_;
+    std::vector<Finding> failures_;
+    std::mutex mutex_;
+};
+
 } // namespace
 
 Review saved_review(const Run& run)
@@ -117,57 +163,55 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
     const auto changes = run.changes();
     const auto files = content_changes(changes, true);
     const auto events = run.events_of_all();
-    Review review;
-    std::vector<Finding> failures;
-    std::mutex mutex;
-    const auto attempt = [&](const std::string& what, const auto& part) {
-        try {
-            part();
-        } catch (const std::exception& failure) {
-            const std::scoped_lock lock(mutex);
-            failures.push_back({"not-reviewed", what, {failure.what()}});
-        }
-    };
-    const auto add_files = [&](const std::vector<Change>& some, const std::string& worktree) {
-        const auto first = review.files.size();
-        review.files.resize(first + some.size());
-        parallel_for(some.size(), [&](std::size_t i) {
-            auto& file =
-                review.files[first + i] = {.path = join_path(worktree, some[i].path()),
-                                           .change = what_happened(some[i]),
-                                           .is_binary = true,
-                                           .is_ignored = some[i].is_ignored(),
-                                           .id = some[i].after && some[i].after->id ? some[i].after->id.hex() : "",
-                                           .worktree = worktree};
-            attempt(file.path, [&] { count_lines(repository, some[i], file); });
-        });
-    };
-    add_files(files, "");
-    attempt("the dependencies", [&] {
+    Draft draft(repository);
+    auto& review = draft.review;
+    draft.add_files(files, "");
+    draft.attempt("the dependencies", [&] {
         review.audit = audit_changes(repository, inputs, run.before(), run.result(), changes, events.histories);
     });
-    attempt("the secrets", [&] { add_secrets(repository, inputs, files, run.setup().masked, review); });
+    draft.attempt("the secrets", [&] { add_secrets(repository, inputs, files, run.setup().masked, review); });
     for (const auto& worktree : events.worktrees)
-        attempt(shown_path(repository, worktree), [&] {
-            add_files(changes_in(repository, worktree), shown_path(repository, worktree));
+        draft.attempt(shown_path(repository, worktree), [&] {
+            draft.add_files(changes_in(repository, worktree), shown_path(repository, worktree));
             review_worktree(repository, inputs, worktree, review);
         });
     for (const auto* part : run.parts()) {
         append(review.audit.risks, part->events().risks);
         add_unvetted(part->events().fetched, review.audit);
-        attempt("the commits",
-                [&] { review_commits(repository, inputs, *part, part == &run ? changes : part->changes(), review); });
+        draft.attempt("the commits", [&] {
+            review_commits(repository, inputs, *part, part == &run ? changes : part->changes(), review);
+        });
     }
     for (const auto& path : run.entangled)
         review.audit.risks.push_back({"your-work/between", path, {}, false});
     add_unseen_changes(run.before(), run.result(), changes, review.audit.risks);
-    append(review.audit.risks, failures);
-    std::ranges::stable_sort(review.audit.risks, std::greater{}, &Finding::is_serious);
+    draft.attempt("the generated files", [&] { mark_folded(repository.git(), review.files); });
+    for (const auto* part : run.parts())
+        if (const auto failure = part->progress().failure; !failure.empty())
+            review.audit.not_checked.push_back("what came and went in a step that was missed: " + failure);
+    draft.finish();
 
     const auto earlier = saved_review(run);
     std::tie(review.test_command, review.test_status) = std::tie(earlier.test_command, earlier.test_status);
     save_json(run.review_file(), review);
-    return review;
+    return std::move(review);
+}
+
+Review review_step(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
+                   const std::vector<Change>& changes)
+{
+    const auto files = content_changes(changes, true);
+    Draft draft(repository);
+    auto& review = draft.review;
+    draft.add_files(files, "");
+    draft.attempt("the dependencies",
+                  [&] { review.audit = audit_changes_offline(repository, before, after, changes, {}); });
+    draft.attempt("the secrets", [&] { add_secrets(repository, inputs, files, {}, review); });
+    // A lockfile's can be thousands, at each step.
+    std::erase_if(review.audit.dependencies,
+                  [](const auto& change) { return !change.is_direct && change.flags.empty(); });
+    draft.finish();
+    return std::move(review);
 }
 
 Review review_of(const Repository& repository, const RunInputs& inputs, const Run& run, User& user)

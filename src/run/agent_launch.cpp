@@ -92,6 +92,17 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     return prepared;
 }
 
+TextMask text_mask(const RunInputs& inputs, const Screened& screened)
+{
+    return
+        [&scanner = inputs.scanner(), &values = screened.screening.values](std::string_view whole, std::size_t most) {
+            std::string text(whole);
+            for (const auto& value : values)
+                text = replace_all(text, value, "masked");
+            return scanner.masked_start(text, most);
+        };
+}
+
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
                     const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
                     const fs::path& folder, std::string_view purpose, User& user)
@@ -115,7 +126,12 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
     if (agent != nullptr) {
         tell_if_outdated(backend, *agent, user);
         set_agent_up(backend, setup, login, launch, user);
-        const auto log = std::make_shared<ConversationLog>(*agent, folder);
+        const auto log = std::make_shared<ConversationLog>(*agent, folder, text_mask(inputs, screened));
+        if (backend.settings.run.max_tokens > 0 && !launch.key_relay &&
+            backend.settings.network.mode != NetworkMode::none)
+            throw Error(
+                fmt::format("--max-tokens cannot be applied, since the login of {} is not relayed", agent->name),
+                "use `--timeout` and `--max-tokens 0`, or a login that stays on the host");
         if (launch.key_relay)
             launch.key_relay->observe = std::bind_front(&ConversationLog::see_request, log);
         if (!agent->config_folder.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/agent/conversation.hpp"
 #include "git_sandbox/agent/login.hpp"
 #include "git_sandbox/run/mounts.hpp"
 #include "git_sandbox/run/run_agent.hpp"
@@ -28,6 +29,9 @@ struct Screened {
     std::string under_way;
     Strings outdated_installs;
 };
+
+/// For what is kept of prompts and commands. Both arguments must outlive it.
+TextMask text_mask(const RunInputs& inputs, const Screened& screened);
 
 /// The launch of the agent or the command, with its inbox in `folder`. The banner tells of it.
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,

@@ -157,7 +157,7 @@ void hand_in_worktrees(const Repository& repository, const std::vector<AgentWork
 
 bool park_worktrees(const Repository& repository, const Run& run, RunEvents& events)
 {
-    const auto tree = run.record.is_isolated ? run.copy_folder() : repository.root();
+    const auto tree = run.tree(repository);
     bool was_in_tree = false;
     try {
         auto worktrees = read_worktrees(private_git_dir(run.folder(), 0));

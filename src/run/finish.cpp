@@ -5,7 +5,9 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
+#include "git_sandbox/review/passing_findings.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "git_sandbox/review/step_taker.hpp"
 #include "git_sandbox/run/mounts.hpp"
 #include "reclaim.hpp"
 #include "set_aside.hpp"
@@ -107,12 +109,38 @@ View classify_or_show_all(const Repository& repository, const SurveyOptions& opt
     return listing;
 }
 
+/// Adds the last step, and to the events and the review what only the steps know of.
+void end_timeline(const Repository& repository, const RunInputs& inputs, const Run& run, RunEvents& events,
+                  Review& review)
+{
+    const bool has_steps = Timeline(run).count() > 0;
+    if (!inputs.settings.run.steps || (!has_steps && review.files.empty() && events.histories.empty()))
+        return;
+    std::vector<Finding> found;
+    try {
+        // After a crash the review has them already, and so they are not found again.
+        found = passing_findings(run, review);
+        StepTaker(repository, inputs, run).take_last(run.progress().label, review);
+    } catch (const std::exception& failure) {
+        found.push_back({"not-reviewed", "the steps", {failure.what()}, false});
+    }
+    if (found.empty())
+        return;
+    append(events.risks, found);
+    run.save(events);
+    append(review.audit.risks, found);
+    std::ranges::stable_sort(review.audit.risks, std::greater{}, &Finding::is_serious);
+    save_json(run.review_file(), review);
+}
+
 } // namespace
 
 Review finish_run(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, RunEvents events,
                   User& user)
 {
     fs::remove(reserve_file(run));
+    const auto no_more_steps = Timeline(run).lock();
+    run.record.applies = journal.find(run.record.id).value().record.applies;
     if (!run.has_view("after")) {
         const auto setup = run.setup();
         const auto earlier = run.events();
@@ -122,8 +150,7 @@ Review finish_run(const Repository& repository, Journal& journal, const RunInput
         });
 
         user.working_on("reading the work tree");
-        const SurveyOptions options{run.record.is_isolated ? run.copy_folder() : repository.root(),
-                                    inputs.settings.snapshot, &run.before()};
+        const SurveyOptions options{run.tree(repository), inputs.settings.snapshot, &run.before()};
         ::chmod(options.tree.c_str(), setup.root_permissions);
         remove_mount_points(options.tree, setup.mount_points, run.record.is_isolated);
         auto listing = reclaim_tree(repository, run, options, events);
@@ -147,6 +174,7 @@ Review finish_run(const Repository& repository, Journal& journal, const RunInput
     if (events.top_history() != nullptr && !run.has_view("own"))
         tell_users_work_apart(repository, journal, run);
     auto review = make_review(repository, inputs, run, user);
+    end_timeline(repository, inputs, run, events, review);
     run.record.changed_files = review.files.size();
     run.record.has_worktrees = !events.worktrees.empty();
     run.record.is_empty = !run.record.has_worktrees && review.files.empty() && events.histories.empty() &&

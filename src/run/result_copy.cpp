@@ -1,6 +1,7 @@
 #include "result_copy.hpp"
 
 #include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
 #include "loans.hpp"
 #include "project_launch.hpp"
@@ -19,6 +20,21 @@ Settings with_image_of(const Run& run, Settings settings)
         settings.container.image.empty() && Engine::find(settings.container.engine).images.contains(image))
         settings.container.image = image;
     return settings;
+}
+
+/// Of a long one, the end.
+void store_output(int output, const fs::path& file, User& user)
+{
+    constexpr std::size_t most = std::size_t{16} << 20U;
+    std::string text;
+    read_blocks(output, [&](std::string_view block) {
+        text += block;
+        if (text.size() > 2 * most)
+            text.replace(0, text.size() - most, "(the start is left out)\n");
+        if (const auto recent = split(block, "\r\n"); !recent.empty())
+            user.working_on(printable_output(recent.back().substr(0, 400), Colours::drop));
+    });
+    write_file(file, text);
 }
 
 } // namespace
@@ -95,6 +111,13 @@ int ResultCopy::run(User& user, const std::function<void(int)>& take_output)
     for (const auto& note : outcome.notes)
         user.note(note);
     return outcome.exit_code;
+}
+
+int ResultCopy::run_into(const fs::path& file, User& user)
+{
+    const int status = run(user, [&](int output) { store_output(output, file, user); });
+    user.working_on("");
+    return status;
 }
 
 } // namespace git_sandbox

@@ -27,6 +27,8 @@ public:
 
     /// The output is that of the agent's code, and must not drive the terminal. So `take_output` reads it.
     int run(User& user, const std::function<void(int)>& take_output);
+    /// The same, with the output kept in a file.
+    int run_into(const fs::path& file, User& user);
 
     fs::path git_dir() const { return private_git_dir(scratch_.path(), 0); }
 

@@ -11,6 +11,7 @@
 #include "git_sandbox/run/disk_use.hpp"
 #include "git_sandbox/run/finish.hpp"
 #include "git_sandbox/run/installs.hpp"
+#include "git_sandbox/run/step_watch.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "history_notice.hpp"
@@ -162,7 +163,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     const auto& before = is_put_off || from != nullptr ? listing
                                                        : take_snapshot(repository, journal, inputs, run, "before",
                                                                        std::exchange(listing, {}), user);
-    const auto tree = prepared.is_isolated ? run.copy_folder() : repository.root();
+    const auto tree = run.tree(repository);
     const auto mounts = from != nullptr ? isolate_result(repository, inputs, backend, *from, run, user)
                         : prepared.is_isolated
                             ? isolate(repository, inputs, backend, run, masks, user)
@@ -183,6 +184,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     mounts.make_mount_points(tree);
 
     user.working_on("starting the container");
+    StepWatch steps(repository, inputs, run, prepared.agent, text_mask(inputs, screened), launch);
     Session session(backend, launch);
     tell_about_ports(session.published(), user);
     if (is_put_off)
@@ -192,9 +194,11 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     history.tell_before_run(user);
     user.run_starts(run.record.id);
     unstarted.has_started();
+    steps.start();
     session.release();
     auto outcome = session.wait();
     go_on_with_new_masks(repository, inputs, prepared, request, run, {mounts, launch, outcome}, user);
+    steps.stop();
 
     // The run's own folder is below the top, which the agent can have made unreadable.
     ::chmod(tree.c_str(), setup.root_permissions);

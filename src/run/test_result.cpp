@@ -8,25 +8,6 @@
 
 namespace git_sandbox {
 
-namespace {
-
-/// Of a long one, the end.
-void store_output(int output, const fs::path& file, User& user)
-{
-    constexpr std::size_t most = std::size_t{16} << 20U;
-    std::string text;
-    read_blocks(output, [&](std::string_view block) {
-        text += block;
-        if (text.size() > 2 * most)
-            text.replace(0, text.size() - most, "(the start is left out)\n");
-        if (const auto recent = split(block, "\r\n"); !recent.empty())
-            user.working_on(printable_output(recent.back().substr(0, 400), Colours::drop));
-    });
-    write_file(file, text);
-}
-
-} // namespace
-
 Review test_result(const Repository& repository, const RunInputs& inputs, const Run& run, const std::string& command,
                    User& user)
 {
@@ -46,8 +27,7 @@ Review test_result(const Repository& repository, const RunInputs& inputs, const 
         copy.launch.spec.command = {"sh", "-c", R"(cd "$0" && exec sh -c "$1")", worktrees.front().path, command};
     }
     review.test_command = command;
-    review.test_status = copy.run(user, [&](int output) { store_output(output, run.test_output_file(), user); });
-    user.working_on("");
+    review.test_status = copy.run_into(run.test_output_file(), user);
     if (review.test_status != 0)
         user.show_output(open_file(run.test_output_file(), O_RDONLY).get());
     save_json(run.review_file(), review);

@@ -29,7 +29,7 @@ std::optional<Finding> StopConditions::reason_to_stop(std::chrono::steady_clock:
     for (const auto& [folder, floor] : floors_)
         if (std::error_code unknown; fs::space(folder, unknown).available < floor)
             return Finding{"stopped/disk", "", {format_size(floor)}};
-    return std::nullopt;
+    return other_reason ? other_reason() : std::nullopt;
 }
 
 std::optional<Finding> StopConditions::reason_to_kill() const

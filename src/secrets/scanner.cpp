@@ -4,6 +4,7 @@
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/git/object_database.hpp"
+#include "git_sandbox/secrets/mask.hpp"
 
 namespace git_sandbox {
 
@@ -112,6 +113,24 @@ ScanResult Scanner::scan_tree(const fs::path& tree, View& listing, Purpose purpo
     std::ranges::stable_sort(result.findings, {}, &Secret::path);
     std::ranges::sort(result.skipped);
     return result;
+}
+
+void Scanner::mark(Entry& entry, std::string_view content) const
+{
+    const auto findings = scan_bytes(entry.path, content);
+    if (findings.empty())
+        entry.set(Entry::scanned_clean);
+    for (const auto& finding : findings)
+        if (!is_allowed(finding, Purpose::storing, std::max(entry.status, Entry::Status::untracked)))
+            entry.set(Entry::secret);
+}
+
+std::string Scanner::masked_start(std::string_view text, std::size_t most) const
+{
+    // A secret that the cut goes through must be seen whole.
+    constexpr std::size_t longest_secret = std::size_t{16} << 10U;
+    const auto start = replace_all(text.substr(0, most + longest_secret), {"\0", 1}, " ");
+    return shortened(make_mask(start, scan_bytes("text", start)), most);
 }
 
 std::vector<Secret> Scanner::scan_addition(const Blob& blob, std::string_view content,

@@ -42,4 +42,10 @@ Entry Entry::of(std::string path, const struct stat& facts)
             .kind = kind};
 }
 
+bool Entry::must_be_private() const
+{
+    return status >= Status::newly_ignored || identity.size > large_file_size ||
+           (flags & (secret | filtered | nested)) != 0;
+}
+
 } // namespace git_sandbox

@@ -16,7 +16,10 @@ std::optional<Git> Repository::git_at(const std::string& prefix) const
         return git_;
     const auto is_real_folder =
         static_cast<bool>(open_beneath(open_file(root(), O_RDONLY).get(), prefix, O_RDONLY | O_DIRECTORY));
-    return is_real_folder ? Git::open_nested(root() / prefix) : std::nullopt;
+    auto git = is_real_folder ? Git::open_nested(root() / prefix) : std::nullopt;
+    if (git)
+        git->timeout = git_.timeout;
+    return git;
 }
 
 std::string Repository::tree_path(const std::string& typed) const

@@ -14,6 +14,17 @@ ObjectId add_index_tree(ObjectBatch& objects, const GitState& top)
     return objects.add_tree(staged);
 }
 
+std::string text_of_object(const Repository& repository, const ObjectId& id)
+{
+    try {
+        return id ? repository.objects().read(id) : "";
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+} // namespace
+
 ObjectId add_work_tree(ObjectBatch& objects, const View& view)
 {
     std::vector<TreeItem> files;
@@ -28,17 +39,6 @@ ObjectId add_work_tree(ObjectBatch& objects, const View& view)
     std::ranges::inplace_merge(files, files.begin() + file_count, {}, &TreeItem::path);
     return objects.add_tree(files);
 }
-
-std::string text_of_object(const Repository& repository, const ObjectId& id)
-{
-    try {
-        return id ? repository.objects().read(id) : "";
-    } catch (const Error&) {
-        return {};
-    }
-}
-
-} // namespace
 
 void write_snapshot(const Repository& repository, ObjectBatch& objects, View& view, const std::string& ref,
                     const fs::path& file, SnapshotAs form)

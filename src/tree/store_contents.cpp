@@ -25,12 +25,6 @@ struct Job {
     {
         return staged != nullptr && entry->id == staged->id && (staged->flags & IndexEntry::intent_to_add) == 0;
     }
-
-    bool must_be_private() const
-    {
-        return entry->status >= Entry::Status::newly_ignored || entry->identity.size > large_file_size ||
-               (entry->flags & (Entry::secret | Entry::filtered | Entry::nested)) != 0;
-    }
 };
 
 void forget_content(Entry& entry)
@@ -84,26 +78,6 @@ std::vector<Job> jobs_for(View& view, const StoreOptions& options)
     return jobs;
 }
 
-/// The files that have a clean filter.
-std::vector<Entry*> filtered_among(const Git& git, const std::vector<Job>& jobs)
-{
-    std::vector<Entry*> entries;
-    for (const auto& job : jobs)
-        if (!job.entry->is_ignored() && !job.entry->has(Entry::nested))
-            entries.push_back(job.entry);
-    if (entries.empty() || !git.ask({"config", "--get-regexp", "^filter\\."}))
-        return {};
-    Strings paths;
-    for (const auto* entry : entries)
-        paths.push_back(entry->path);
-    const auto filters = git.attribute("filter", paths);
-    std::vector<Entry*> filtered;
-    for (std::size_t i = 0; i < entries.size(); ++i)
-        if (filters.at(i) != "unspecified" && filters[i] != "unset")
-            filtered.push_back(entries[i]);
-    return filtered;
-}
-
 /// Git reads the whole index for the sake of a `.gitattributes` that the work tree lacks, which is rare.
 Git git_for_attributes(const Git& git, const View& surveyed)
 {
@@ -121,7 +95,9 @@ Git git_for_attributes(const Git& git, const View& surveyed)
 /// Both questions are slow on a first snapshot, so they are asked side by side.
 void find_conversions(const ObjectDatabase& objects, const Git& git, std::vector<Job>& jobs)
 {
-    auto filtered = std::async(std::launch::async, [&] { return filtered_among(git, jobs); });
+    std::vector<Entry*> entries(jobs.size());
+    std::ranges::transform(jobs, entries.begin(), &Job::entry);
+    auto filtered = std::async(std::launch::async, [&] { return with_clean_filter(git, std::move(entries)); });
     // On one thread, since libgit2 reads headers under a lock.
     for (auto& job : jobs)
         job.matches_staged = !job.entry->is_stored() && job.staged != nullptr &&
@@ -141,7 +117,7 @@ public:
     void store(const Job& job) const
     {
         auto& entry = *job.entry;
-        const auto wanted = job.must_be_private() ? Storage::private_store : Storage::repository;
+        const auto wanted = entry.must_be_private() ? Storage::private_store : Storage::repository;
         if (entry.storage == wanted &&
             (wanted == Storage::repository ? repository_.objects().size_of(entry.id) == entry.identity.size
                                            : repository_.store().contains(entry.id, entry.identity.size)))
@@ -170,7 +146,7 @@ private:
     {
         auto& entry = *job.entry;
         entry.id = ObjectId::of("blob", content);
-        const bool is_private = job.must_be_private() && !job.is_staged();
+        const bool is_private = entry.must_be_private() && !job.is_staged();
         entry.storage = is_private ? Storage::private_store : Storage::repository;
         if (is_private)
             repository_.store().add(content);
@@ -202,6 +178,22 @@ private:
 };
 
 } // namespace
+
+std::vector<Entry*> with_clean_filter(const Git& git, std::vector<Entry*> entries)
+{
+    std::erase_if(entries, [](const Entry* entry) { return entry->is_ignored() || entry->has(Entry::nested); });
+    if (entries.empty() || !git.ask({"config", "--get-regexp", "^filter\\."}))
+        return {};
+    Strings paths;
+    for (const auto* entry : entries)
+        paths.push_back(entry->path);
+    const auto filters = git.attribute("filter", paths);
+    std::vector<Entry*> filtered;
+    for (std::size_t i = 0; i < entries.size(); ++i)
+        if (filters.at(i) != "unspecified" && filters[i] != "unset")
+            filtered.push_back(entries[i]);
+    return filtered;
+}
 
 std::vector<const Entry*> files_past_limit(const View& listing, std::uint64_t ignored_limit)
 {

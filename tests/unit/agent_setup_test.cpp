@@ -72,8 +72,8 @@ public:
         const Scanner scanner({}, Scanner::Trust::given, home() + "/accepted", 1U << 20U);
         const Porter porter(setup, scanner, launch, *this);
         hand_in_agent_files(backend.settings, setup, porter);
-        connect_mcp_servers(backend, setup, porter, std::make_shared<ConversationLog>(setup.agent, home()), launch,
-                            *this);
+        connect_mcp_servers(backend, setup, porter, std::make_shared<ConversationLog>(setup.agent, home(), TextMask()),
+                            launch, *this);
         const Mirror mirror{setup, scanner, launch.inbox / "mirror"};
         mirror.bring_plugins(porter, launch);
         mirror.bring_conversations(secrets, launch);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/config/agent.hpp"
+#include "git_sandbox/network/proxy.hpp"
 
 #include <mutex>
 
@@ -30,29 +32,31 @@ inline fs::path conversation_file(const fs::path& run_folder)
     return run_folder / "conversation.json";
 }
 
+/// Gives so many bytes of a text that is to be kept, without its secrets.
+using TextMask = std::function<std::string(std::string_view, std::size_t)>;
+
 /// Keeps that file up to date, so that it outlasts a crash. Thread-safe.
 class ConversationLog {
 public:
-    ConversationLog(const Agent& agent, const fs::path& run_folder)
-        : header_(agent.conversation_header), search_paths_(agent.search_paths), file_(conversation_file(run_folder))
+    ConversationLog(const Agent& agent, const fs::path& run_folder, TextMask mask)
+        : header_(agent.conversation_header), search_paths_(agent.search_paths), not_typed_(agent.not_typed),
+          mask_(std::move(mask)), file_(conversation_file(run_folder))
     {
     }
 
-    void see_request(std::string_view path, const std::vector<std::pair<std::string, std::string>>& headers,
-                     std::string_view body);
+    void see_request(const ModelRequest& request);
     void change(const std::function<void(Conversation&)>& edit);
 
 private:
     std::string header_;
     Strings search_paths_;
+    Pattern not_typed_;
+    TextMask mask_;
     fs::path file_;
     std::mutex mutex_;
     Conversation conversation_;
     unsigned requests_ = 0;
 };
-
-/// What the user typed last, in a request of any of the vendors' shapes. Empty for the agent's own errands.
-std::string prompt_in(std::string_view request_body);
 
 /// The arguments that go on with the conversation of a run which had these. With no id, it is the latest.
 Strings resuming(const Agent& agent, const Conversation& conversation, const Strings& earlier_arguments);

@@ -16,6 +16,8 @@ struct Command {
     /// Changes to the inherited environment. No value removes the variable.
     std::map<std::string, std::optional<std::string>> environment;
     fs::path folder;
+    /// For `capture`, where its options have none.
+    std::optional<std::chrono::seconds> timeout;
 };
 
 /// A running program. One that is still running is killed with this object.

@@ -25,6 +25,11 @@ std::string_view trim(std::string_view text, std::string_view characters = " \t\
 std::string join(const Strings& parts, std::string_view separator);
 /// "a, b, c and 4 more".
 std::string join_some(const Strings& parts, std::size_t most = 3);
+/// With an ellipsis in place of what is past so many bytes. No character is cut in two.
+std::string shortened(std::string_view text, std::size_t most);
+/// With one space for each run of white space.
+std::string on_one_line(std::string_view text);
+
 std::string lowercase(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool contains(std::string_view text, std::string_view part);

@@ -74,6 +74,8 @@ struct Agent {
     std::string instructions;
     Strings resume;
     std::string conversation_header;
+    std::string subagent_header;
+    std::string not_typed;
     Strings resume_by_id;
     Strings resume_keeps;
     Strings resume_after;

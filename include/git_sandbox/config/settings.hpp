@@ -58,6 +58,8 @@ struct Settings {
         bool isolate{};
         bool read_only{};
         std::chrono::seconds timeout{};
+        std::uint64_t max_tokens{};
+        bool steps{};
         std::string test;
         Strings fail_on;
         Strings env;

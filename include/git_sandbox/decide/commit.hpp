@@ -14,6 +14,8 @@ struct CommitOptions {
     std::string branch;
     /// Replay the agent's commits on HEAD, in place of a merge.
     bool rebase = false;
+    /// One commit for each prompt. It needs `squash`.
+    bool by_prompt = false;
 };
 
 /// The commit of a run's result as it was reviewed, and of what the transaction's earlier runs left. It leaves the
@@ -43,6 +45,14 @@ struct PlannedCommit {
     ObjectId rebased_from;
     /// Further commits, of what is uncommitted in the agent's worktrees. They get the same message.
     std::vector<Landing> in_worktrees;
+
+    struct Earlier {
+        ObjectId tree;
+        std::string message;
+    };
+
+    /// The commits that come between the parent and the new one, oldest first.
+    std::vector<Earlier> earlier;
 };
 
 PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, const CommitOptions& options);

@@ -31,4 +31,8 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
 /// seen into, and can be removed.
 const View& survey_for(Transaction& transaction, const RunInputs& inputs);
 
+/// Ends a transaction that gives the run another result: its present one with these changes.
+void commit_with_result(Transaction& transaction, const std::vector<Change>& changes, Decided& decided,
+                        std::vector<GitState> states);
+
 } // namespace git_sandbox

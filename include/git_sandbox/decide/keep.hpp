@@ -9,7 +9,7 @@ namespace git_sandbox {
 enum class OnConflict : unsigned char { refuse, mark };
 
 /// Leaves the result in the work tree, bringing it there first if it is isolated, and gives the agent's branches their
-/// names.
+/// names. Of a live run, it brings in the steps that have not been applied yet.
 Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRunner& run_hooks = {},
                  OnConflict on_conflict = OnConflict::refuse);
 

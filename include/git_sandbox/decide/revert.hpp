@@ -27,4 +27,8 @@ Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const O
 /// The files that a revert would take from what the user committed on the host while the run was live.
 Strings committed_meanwhile(const Repository& repository, const Run& run, const Strings& paths);
 
+/// Takes back in `states` the decisions on these runs. One that was also on another run stays, for that one's sake.
+void take_back_decisions(const Repository& repository, const std::vector<const Run*>& runs,
+                         std::vector<GitState>& states, Decided& decided);
+
 } // namespace git_sandbox

@@ -25,6 +25,18 @@ struct AgentHistory {
     std::string problem;
     /// It brought to an end, or gave up, what was unfinished when it began.
     bool concludes = false;
+
+    bool has_same_refs(const AgentHistory& other) const
+    {
+        return std::tie(prefix, head_ref, head, refs, stashes) ==
+               std::tie(other.prefix, other.head_ref, other.head, other.refs, other.stashes);
+    }
+
+    bool leaves_as_it_was(const GitState& before) const
+    {
+        return refs.empty() && stashes.empty() && !concludes && head_ref == before.head_ref &&
+               ObjectId::from_hex(head) == before.head;
+    }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory::Commit, id, subject)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentHistory, prefix, head_ref, head, refs, stashes, commits, problem,
@@ -52,6 +64,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AgentWorktree, name, path, head_
 
 /// As the agent's git directory lists them, by name. Only the names, paths and heads are filled in.
 std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir);
+
+/// As the agent's git directory has them now. Nothing is imported, so it has no commits.
+AgentHistory read_agent_refs(const fs::path& private_git_dir, const GitState& before);
+/// An imported history, set back to what `read_agent_refs` once gave. A ref goes where its commit was not imported, as
+/// one that the agent amended later was not.
+AgentHistory history_as_at(const Git& git, const GitState& before, AgentHistory then);
 
 struct ImportOptions {
     /// The agent's git directory. It is hostile data: git never runs in it, and no symlink in it is followed.

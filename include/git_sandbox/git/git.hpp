@@ -19,6 +19,8 @@ struct Git {
     fs::path common_dir;
     fs::path index_file;
     std::map<std::string, std::optional<std::string>> environment;
+    /// For a tree in which a live agent can put a FIFO where git is about to read.
+    std::optional<std::chrono::seconds> timeout;
 
     /// The repository that holds a folder, as git itself would find it.
     static Git discover(const fs::path& folder);

@@ -2,6 +2,8 @@
 
 #include "git_sandbox/base/json.hpp"
 
+#include <optional>
+
 namespace git_sandbox {
 
 struct GitState;
@@ -22,6 +24,8 @@ struct Operation {
         pick,
         restore,
         undo,
+        /// `revert --to`.
+        rewind,
     };
 
     static constexpr int current_format = 2;
@@ -61,10 +65,15 @@ struct Operation {
     /// It gave the agent's commits their names; and left in them what they held of the user's own work.
     bool adopts = false;
     bool with_user_work = false;
-    /// A commit or a keep that added a hook's edits to the run's result.
+    /// A commit or a keep that added a hook's edits to the run's result, or an undo that changed it.
     bool has_result = false;
     /// A run that made, changed or removed a worktree of the agent's.
     bool has_worktrees = false;
+    /// A decision that was made while its run was live.
+    bool is_live = false;
+    /// The steps between which it moved the files, for such a one and for a rewind.
+    unsigned from_step = 0;
+    unsigned to_step = 0;
     /// Made up from a record of format 1, which has too little to undo a decision by.
     bool is_migrated = false;
 
@@ -86,11 +95,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Operation::Kind, {{Operation::Kind::run, "run"},
                                                {Operation::Kind::revert, "revert"},
                                                {Operation::Kind::pick, "pick"},
                                                {Operation::Kind::restore, "restore"},
-                                               {Operation::Kind::undo, "undo"}})
+                                               {Operation::Kind::undo, "undo"},
+                                               {Operation::Kind::rewind, "rewind"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Operation, format, number, kind, run, id, undoes, agent, worktree,
                                                 started, ended, exit_code, changed_files, files_left, is_isolated,
                                                 is_empty, adopts, with_user_work, is_migrated, also, branch, head, from,
-                                                includes, has_result, has_worktrees)
+                                                includes, has_result, has_worktrees, is_live, from_step, to_step)
 
 enum class RunState : unsigned char {
     live,
@@ -124,6 +134,11 @@ struct RunRecord : Operation {
     std::string result_folder;
     /// Those in effect that a revert has to take back, oldest first.
     std::vector<Operation> decisions;
+    /// For an isolated run, those that have written its files into the work tree; and the step that was applied last.
+    std::vector<Operation> applies;
+    unsigned applied_step = 0;
+    /// The latest `revert --to` since its end.
+    std::optional<Operation> rewind;
 
     /// A `commit` is in effect, other than one with `--branch`.
     bool has_commit() const { return std::ranges::find(decisions, Kind::commit, &Operation::kind) != decisions.end(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "git_sandbox/agent/exchange.hpp"
 #include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/audit/report.hpp"
 #include "git_sandbox/git/agent_history.hpp"
@@ -50,9 +51,11 @@ struct FileSummary {
     std::string id;
     /// Where it is in one of the agent's worktrees: that one's path, which its own starts with.
     std::string worktree;
+    /// "lockfile" or "generated", in a change that is large enough to fold those.
+    std::string fold;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileSummary, path, change, added, removed, is_binary, is_ignored, id,
-                                                worktree)
+                                                worktree, fold)
 
 struct AddedSecret {
     std::string rule;
@@ -63,6 +66,28 @@ struct AddedSecret {
     std::string content_key;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AddedSecret, rule, path, line, commit, content_key)
+
+/// What has led to a step. Its texts are masked.
+struct Label {
+    /// Counts the user's prompts, since two may be the same.
+    unsigned turn = 0;
+    std::string prompt;
+    Strings actions;
+    /// By the whole run, until then.
+    Tokens spent;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Label, turn, prompt, actions, spent)
+
+/// Where the agent stands with its model.
+struct Progress {
+    /// For the next step.
+    Label label;
+    /// It has a prompt that it has not finished with.
+    bool is_busy = false;
+    /// Why a step was missed, where one was.
+    std::string failure;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, label, is_busy, failure)
 
 /// What happened during the run. Unlike the review, it does not change when files are picked or reverted.
 struct RunEvents {

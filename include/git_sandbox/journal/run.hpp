@@ -34,12 +34,21 @@ public:
     /// Where an isolated run's copy is.
     fs::path copy_folder() const { return folder() / "tree"; }
 
+    /// What the agent works in.
+    fs::path tree(const Repository& repository) const { return record.is_isolated ? copy_folder() : repository.root(); }
+
     /// Within `.git/sandbox`, as a Place has it: the nth of the things that were set aside.
     Place aside(std::size_t index) const { return {record.folder() + "/aside", std::to_string(index)}; }
 
     RunSetup setup() const { return load<RunSetup>(folder() / "setup.json"); }
 
-    RunEvents events() const { return load<RunEvents>(folder() / "events.json"); }
+    /// After a `revert --to`, the agent's commits are those of that step.
+    RunEvents events() const { return load<RunEvents>(top_ / record.rewind.value_or(record).folder() / "events.json"); }
+
+    Progress progress() const { return load<Progress>(folder() / "progress.json"); }
+
+    /// Of all its parts.
+    Tokens tokens() const;
 
     /// The notes, hosts, commits and worktrees of all its parts, to be shown.
     RunEvents events_of_all() const;
@@ -51,6 +60,8 @@ public:
     void save(const RunSetup& setup) const { save_json(folder() / "setup.json", setup); }
 
     void save(const RunEvents& events) const { save_json(folder() / "events.json", events); }
+
+    void save(const Progress& progress) const { save_json(folder() / "progress.json", progress); }
 
     /// Each result has a review of its own.
     fs::path review_file() const;

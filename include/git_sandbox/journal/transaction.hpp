@@ -21,7 +21,8 @@ void require_no_live_run(Journal& journal);
 /// It locks, prepares, syncs its intent, writes, syncs again, and then records the operation in the journal.
 class Transaction {
 public:
-    /// The run, and any earlier ones that are decided with it, are read under the lock.
+    /// The run, and any earlier ones that are decided with it, are read under the lock. A live run can only be
+    /// applied or rewound, and have that undone.
     Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
                 const std::string& verb, const std::vector<unsigned>& earlier = {});
     Transaction(const Transaction&) = delete;

@@ -26,15 +26,28 @@ inline constexpr const char* name_server = "127.77.0.1";
 /// The header lines that carry a real credential. After a 401 it is called again with the lines that failed.
 using Credential = std::function<Strings(const Strings& rejected)>;
 
+struct ModelRequest {
+    std::string_view path;
+    const std::vector<std::pair<std::string, std::string>>& headers;
+    std::string_view body;
+};
+
+/// Sees each piece of a reply before the agent gets it.
+using ReplyTap = std::function<void(std::string_view)>;
+/// Sends a request on to the model. True where it was answered with success, and to the end.
+using SendToModel = std::function<bool(const ReplyTap&)>;
+
 /// The model's API, which the agent reaches with a placeholder for its key.
 struct KeyRelay {
     std::string base_url;
     Strings paths;
     Credential credential;
     /// Sees each request that is relayed, on the connection's thread.
-    std::function<void(std::string_view path, const std::vector<std::pair<std::string, std::string>>& headers,
-                       std::string_view body)>
-        observe;
+    std::function<void(const ModelRequest&)> observe;
+    /// Does the sending, on that thread too. A request that it does not send gets no answer.
+    std::function<void(const ModelRequest&, const SendToModel&)> follow = [](const auto&, const auto& send) {
+        send({});
+    };
     /// Added to each request's.
     std::string query;
 };

@@ -4,7 +4,10 @@
 
 namespace git_sandbox {
 
-/// Audits the changes from one snapshot to another.
+/// Audits the changes from one snapshot to another, with no look-ups.
+AuditReport audit_changes_offline(const Repository& repository, const View& before, const View& after,
+                                  const std::vector<Change>& changes, const std::vector<AgentHistory>& histories);
+/// The same with those that the settings allow.
 AuditReport audit_changes(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
                           const std::vector<Change>& changes, const std::vector<AgentHistory>& histories);
 

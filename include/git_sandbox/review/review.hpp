@@ -7,6 +7,9 @@ namespace git_sandbox {
 
 /// Works out, and saves, what deserves a look in the run's result. A part that fails is a finding.
 Review make_review(const Repository& repository, const RunInputs& inputs, const Run& run, User& user);
+/// The files, secrets and risks of one step, with no look-ups.
+Review review_step(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
+                   const std::vector<Change>& changes);
 
 /// Empty where none has been made.
 Review saved_review(const Run& run);

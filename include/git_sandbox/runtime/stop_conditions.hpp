@@ -3,6 +3,7 @@
 #include "git_sandbox/base/finding.hpp"
 
 #include <chrono>
+#include <functional>
 
 namespace git_sandbox {
 
@@ -12,6 +13,7 @@ public:
     /// `git sandbox stop` makes this file.
     fs::path request_file;
     std::chrono::seconds timeout{};
+    std::function<std::optional<Finding>()> other_reason;
 
     /// Stops it when the disk of this folder falls below so much.
     void watch_disk(const fs::path& folder, std::uint64_t least_free);

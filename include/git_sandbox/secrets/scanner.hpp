@@ -48,6 +48,11 @@ public:
                                       const std::function<std::string()>& previous, Purpose purpose) const;
     ScanResult scan_blobs(const Git& git, const std::vector<Blob>& blobs, Purpose purpose) const;
 
+    /// Marks the entry as `scan_tree` does for storing, by the very bytes that are to be stored.
+    void mark(Entry& entry, std::string_view content) const;
+    /// The start of a text, with a stand-in for each secret, allowed or not.
+    std::string masked_start(std::string_view text, std::size_t most) const;
+
     /// Every finding, allowed or not.
     std::vector<Secret> scan_bytes(const std::string& path, std::string_view bytes) const
     {

@@ -70,6 +70,9 @@ struct Entry {
 
     bool is_stored() const { return storage != Storage::none; }
 
+    /// Its content must stay out of the repository's objects.
+    bool must_be_private() const;
+
     bool is_ignored() const { return status >= Status::ignored; }
 
     std::uint32_t git_mode() const;

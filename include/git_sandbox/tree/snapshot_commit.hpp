@@ -9,6 +9,9 @@ namespace git_sandbox {
 /// What a snapshot's ref names. `git log --all` passes over a tree.
 enum class SnapshotAs : unsigned char { commit, tree };
 
+/// The tree of those of a view's files that are in the repository's objects.
+ObjectId add_work_tree(ObjectBatch& objects, const View& view);
+
 /// Writes the refs that keep a view's objects alive, and the view's file. A commit is a child of HEAD, unless HEAD or
 /// the previous snapshot has the same files. What is staged goes under `REF-index`, as a tree.
 void write_snapshot(const Repository& repository, ObjectBatch& objects, View& view, const std::string& ref,

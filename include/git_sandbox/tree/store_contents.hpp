@@ -15,6 +15,9 @@ struct StoreOptions {
     SnapshotAs form = SnapshotAs::commit;
 };
 
+/// Those of the files that git would store in another form.
+std::vector<Entry*> with_clean_filter(const Git& git, std::vector<Entry*> entries);
+
 /// The ignored files that do not fit under the limit, where the smallest go first and build output goes last.
 /// In the listing's order.
 std::vector<const Entry*> files_past_limit(const View& listing, std::uint64_t ignored_limit);

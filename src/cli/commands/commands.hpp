@@ -8,6 +8,7 @@ CommandSpec allow_command();
 CommandSpec apply_command();
 CommandSpec attach_command();
 CommandSpec audit_command();
+CommandSpec bisect_command();
 inline const Option hooks_option{"--hooks", "WHERE", "run commit hooks in a sandbox, on the host, or none",
                                  "commit.hooks"};
 
@@ -21,6 +22,7 @@ CommandSpec hooks_command();
 CommandSpec image_command();
 CommandSpec keep_command();
 CommandSpec list_command();
+CommandSpec log_command();
 CommandSpec login_command();
 CommandSpec logs_command();
 CommandSpec restore_command();

@@ -10,9 +10,13 @@ int commit(Invocation& call)
     const auto& arguments = call.arguments;
     const auto message =
         arguments.has("--message") ? std::optional(join(arguments.options.at("--message"), "\n\n")) : std::nullopt;
-    call.report(decide_commit(call, call.current_runs(),
-                              {arguments.has("--squash"), arguments.has("--include-mine"), arguments.value("--branch"),
-                               arguments.has("--rebase")},
+    const auto run = call.current_runs();
+    const bool by_prompt = arguments.has("--by-prompt");
+    if (by_prompt && (message || arguments.has("--squash") || arguments.has("--rebase") || !run.members.empty()))
+        throw Error("--by-prompt goes with one run, and with none of -m, --squash and --rebase");
+    call.report(decide_commit(call, run,
+                              {arguments.has("--squash") || by_prompt, arguments.has("--include-mine"),
+                               arguments.value("--branch"), arguments.has("--rebase"), by_prompt},
                               message));
     return 0;
 }
@@ -26,6 +30,7 @@ CommandSpec commit_command()
             .summary = "commit a run's changes, and none of your own",
             .options = {{"-m,--message", "MSG", "the commit message"},
                         {"--squash", "", "one commit in place of the agent's own"},
+                        {"--by-prompt", "", "one commit for each prompt, in place of the agent's own"},
                         {"--rebase", "", "replay the agent's commits on HEAD, with no merge"},
                         {"--include-mine", "",
                          "commit your edits too, where they cannot be separated or the agent's commits hold them"},

@@ -1,5 +1,7 @@
 #include "commands.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/live_changes.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/tree/show_diff.hpp"
@@ -7,6 +9,31 @@
 namespace git_sandbox {
 
 namespace {
+
+/// For "7.3", or "7.3..7.9" with both its ends, as a range of runs has them.
+std::pair<Run, std::vector<Change>> changes_of_steps(Invocation& call, const std::string& word, bool with_ignored)
+{
+    auto [run, first] = call.step_named(std::string(cut(word, "..").first));
+    const Timeline timeline(run);
+    auto last = word.ends_with("..") ? timeline.count() : first;
+    if (const auto end = cut(word, "..").second; !end.empty()) {
+        const auto [other, step] = call.step_named(std::string(end));
+        if (other.record.id != run.record.id || step < first)
+            throw Error(fmt::format("{} is no range of steps", word), "name two of one run, the older one first");
+        last = step;
+    }
+    auto changes = content_changes(timeline.changes(first, last), with_ignored);
+    return {std::move(run), std::move(changes)};
+}
+
+std::pair<Run, std::vector<Change>> changes_of_runs(Invocation& call, bool with_ignored)
+{
+    auto run = call.current_runs(Invocation::Wanted::any_here);
+    auto changes = run.record.state == RunState::live
+                       ? live_changes(call.repository(), call.inputs(), run, with_ignored)
+                       : changes_to_show(call.repository(), call.inputs(), run, with_ignored, call.terminal);
+    return {std::move(run), std::move(changes)};
+}
 
 int diff(Invocation& call)
 {
@@ -20,17 +47,15 @@ int diff(Invocation& call)
     } else if (std::erase(words, "--format=json") > 0) {
         call.arguments.options["--format"] = {"json"};
     }
-    const bool names_run = !options.arguments.empty() && parse_number(cut(options.arguments.front(), "..").first);
-    call.arguments.words = names_run ? Strings{options.arguments.front()} : Strings{};
-    if (names_run)
-        options.arguments.erase(options.arguments.begin());
+    static const Pattern run_or_step(R"(^\d+(\.\d+)?(?:$|\.\.))");
+    const auto word = words.empty() ? "" : words.front();
+    const auto named = run_or_step.find(word);
+    call.arguments.words = named.empty() ? Strings{} : Strings{word};
+    if (!named.empty())
+        words.erase(words.begin());
 
-    auto run = call.current_runs(Invocation::Wanted::any);
-    if (run.record.worktree != call.journal().worktree())
-        run = call.chosen_run();
-    const auto changes = run.record.state == RunState::live
-                             ? live_changes(call.repository(), call.inputs(), run, with_ignored)
-                             : changes_to_show(call.repository(), call.inputs(), run, with_ignored, call.terminal);
+    const auto [run, changes] = !named.empty() && !named[1].empty() ? changes_of_steps(call, word, with_ignored)
+                                                                    : changes_of_runs(call, with_ignored);
     call.terminal.working_on("");
     if (call.arguments.format() != "json")
         return show_diff(call.repository(), changes, options);
@@ -49,8 +74,8 @@ int diff(Invocation& call)
 CommandSpec diff_command()
 {
     return {.name = "diff",
-            .usage = "[RUN[..RUN]] [--ignored] [GIT DIFF'S OPTIONS] [-- PATH…]",
-            .summary = "show a run's patch",
+            .usage = "[RUN[..RUN] | STEP[..STEP]] [--ignored] [GIT DIFF'S OPTIONS] [-- PATH…]",
+            .summary = "show the patch of a run, or of its steps",
             .options = {{"--ignored", "", "with ignored files, and edits to masks"}},
             .run = diff,
             .passes_words_on = true};

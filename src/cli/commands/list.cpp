@@ -21,13 +21,9 @@ std::string task_of(const Run& run, const Scanner& scanner)
         return run.record.also.empty()
                    ? fmt::format("of run {}", run.record.run)
                    : fmt::format("of runs {}, {}", fmt::join(run.record.also, ", "), run.record.run);
-    auto text = run.conversation().prompt;
-    if (text.empty())
-        text = join(run.setup().arguments, " ").substr(0, 1000);
-    if (!text.empty())
-        text = make_mask(text, scanner.scan_bytes("prompt", text));
-    const auto words = split(text, " \t\r\n");
-    return join({words.begin(), words.end()}, " ");
+    const auto prompt = run.conversation().prompt;
+    const auto text = prompt.empty() ? join(run.setup().arguments, " ") : prompt;
+    return text.empty() ? "" : on_one_line(scanner.masked_start(text, 1000));
 }
 
 std::string cut_to(const std::string& text, std::size_t width)

@@ -1,5 +1,6 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/review.hpp"
 
 #include <fmt/format.h>
@@ -33,8 +34,31 @@ int revert_to_before(Invocation& call)
     return 0;
 }
 
+int revert_to_step(Invocation& call)
+{
+    if (!call.arguments.words.empty() || !call.arguments.after_dashes.empty() || call.arguments.has("--before"))
+        throw Error("--to goes with no other run, no path and no --before");
+    const auto [run, step] = call.step_named(call.arguments.value("--to"));
+    const auto require_idle = [&, &run = run] {
+        if (run.record.state == RunState::live && run.progress().is_busy && !call.arguments.has("--force"))
+            throw Error(fmt::format("{} is in the middle of a turn in run {}", run.record.agent, run.record.id),
+                        "wait for its answer; or interrupt it, and add `--force`");
+    };
+    require_idle();
+    if (run.record.state != RunState::live)
+        warn_before_revert(call, run);
+    call.require_consent(
+        fmt::format("Take run {} ({}) to step {}?", run.record.id, run.record.agent, Timeline(run).name(step)),
+        "nothing was reverted");
+    require_idle();
+    call.report(decide_rewind(call, run, step));
+    return 0;
+}
+
 int revert(Invocation& call)
 {
+    if (call.arguments.has("--to"))
+        return revert_to_step(call);
     if (call.arguments.has("--before"))
         return revert_to_before(call);
     auto run = call.current_runs();
@@ -57,9 +81,11 @@ int revert(Invocation& call)
 CommandSpec revert_command()
 {
     return {.name = "revert",
-            .usage = "[RUN[..RUN] | --before RUN] [--yes] [-- PATH…]",
+            .usage = "[RUN[..RUN] | --before RUN | --to STEP] [--yes] [-- PATH…]",
             .summary = "put back what a run changed, and keep your later edits",
             .options = {{"--before", "RUN", "put the whole tree back as that run found it"},
+                        {"--to", "STEP", "go back to a step, such as 7.3; 7.0 is the run's start"},
+                        {"--force", "", "with --to, though a live agent seems to be in the middle of a turn"},
                         {"-y,--yes", "", "do not ask"}},
             .most_words = 1,
             .run = revert};
