@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/decide/keep.hpp"
+#include "git_sandbox/decide/rewind.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/review/review.hpp"
@@ -35,6 +36,12 @@ Git make_agents_git(const Git& git, const Run& run, const fs::path& tree)
     make_private_git_dir(git, run.before().repositories.front(), git.config(), {folder, "/borrowed"});
     write_file(folder / "objects/info/alternates", (git.common_dir / "objects\n").string());
     return {tree, folder, folder, folder / "index"};
+}
+
+std::string as_agent(const Git& git, const std::string& script)
+{
+    return output_of(
+        {{"sh", "-ec", script}, {{"GIT_DIR", git.git_dir}, {"GIT_WORK_TREE", git.work_tree}}, git.work_tree});
 }
 
 } // namespace
@@ -103,7 +110,9 @@ unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated is
     take_snapshot(repository, journal, inputs, run, "before", std::move(listing), nobody);
     if (run.record.is_isolated)
         run.hold("before", copy_tree(repository, run.before(), run.copy_folder())).save(run.view_file("before"));
-    agent(make_agents_git(repository.git(), run, run.record.is_isolated ? run.copy_folder() : root()));
+    live_ = &run;
+    agent(agents_git_.emplace(make_agents_git(repository.git(), run, run.tree(repository))));
+    taker_.reset();
     run.record.exit_code = 0;
     finish_run(repository, journal, inputs, run, {}, nobody);
     journal.end(run);
@@ -112,12 +121,17 @@ unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated is
 
 unsigned TestRepo::run(const std::string& script, Isolated isolated)
 {
-    return run(
-        [&](const Git& git) {
-            output_of(
-                {{"sh", "-ec", script}, {{"GIT_DIR", git.git_dir}, {"GIT_WORK_TREE", git.work_tree}}, git.work_tree});
-        },
-        isolated);
+    return run([&](const Git& git) { as_agent(git, script); }, isolated);
+}
+
+std::string TestRepo::step(const std::string& script, const std::string& prompt)
+{
+    auto progress = live_->progress();
+    progress.label.turn += std::exchange(progress.label.prompt, prompt) == prompt ? 0 : 1;
+    live_->save(progress);
+    auto output = as_agent(agents_git_.value(), script);
+    (taker_ ? *taker_ : taker_.emplace(repository, inputs(), *live_)).take(progress.label);
+    return output;
 }
 
 unsigned TestRepo::snapshot()
@@ -152,6 +166,12 @@ Decided TestRepo::revert_with(unsigned id, const std::vector<unsigned>& earlier,
     const auto first = journal.find(back_to);
     Transaction transaction(repository, journal, nobody, id, Kind::revert, "revert", earlier);
     return revert_run(transaction, inputs_.value(), first ? &*first : nullptr);
+}
+
+Decided TestRepo::rewind(unsigned id, unsigned step)
+{
+    Transaction transaction(repository, journal, nobody, id, Kind::rewind, "revert");
+    return rewind_run(transaction, inputs(), step);
 }
 
 Decided TestRepo::undo()

@@ -5,6 +5,7 @@
 #include "git_sandbox/decide/revert.hpp"
 #include "git_sandbox/journal/inputs.hpp"
 #include "git_sandbox/journal/transaction.hpp"
+#include "git_sandbox/review/step_taker.hpp"
 
 namespace git_sandbox {
 
@@ -42,14 +43,19 @@ public:
     unsigned run(const std::function<void(const Git&)>& agent, Isolated isolated = Isolated::no);
     unsigned run(const std::string& script, Isolated isolated = Isolated::no);
     unsigned snapshot();
+    /// From within a run: the agent does the script for this prompt, and a step is taken. Returns the script's output.
+    std::string step(const std::string& script, const std::string& prompt = "");
 
     Decided keep(unsigned id, OnConflict on_conflict = OnConflict::refuse);
     Committed commit(unsigned id, const CommitOptions& options = {}, const std::vector<unsigned>& earlier = {});
     Decided revert(unsigned id, const Strings& paths = {});
     Decided revert_with(unsigned id, const std::vector<unsigned>& earlier, unsigned back_to = 0);
+    Decided rewind(unsigned id, unsigned step);
     Decided undo();
 
     RunState state(unsigned id) { return journal.find(id).value().record.state; }
+
+    const RunInputs& inputs() const { return inputs_.value(); }
 
     Review review(unsigned id);
     /// "KIND PATH" for each finding of the review.
@@ -60,6 +66,10 @@ private:
     std::vector<Flag> flags_;
     /// As the latest run froze them.
     std::optional<RunInputs> inputs_;
+    /// The agent's, while a run is live.
+    std::optional<Git> agents_git_;
+    std::optional<StepTaker> taker_;
+    const Run* live_ = nullptr;
 
 public:
     User nobody;

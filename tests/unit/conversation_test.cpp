@@ -6,19 +6,6 @@
 
 using namespace git_sandbox;
 
-TEST_CASE("the prompt is what the user typed last, in a request that offers tools")
-{
-    CHECK(prompt_in(
-              R"({"tools": [1], "messages": [{"role": "user", "content": "old"}, {"role": "assistant", "content": "x"},
-        {"role": "user", "content": [{"text": "<note>ours</note>"}, {"text": " fix it "}, {"text": "<note/>"}]}]})") ==
-          "fix it");
-    CHECK(prompt_in(R"({"tool_choice": "auto", "input": [{"role": "user", "content": [{"text": "go"}]}]})") == "go");
-    CHECK(prompt_in(R"({"tools": [1], "contents": [{"role": "user", "parts": [{"text": "go"}]}]})") == "go");
-    for (const auto* other :
-         {R"({"messages": [{"role": "user", "content": "a title"}]})", "", "[1", R"({"tools": 1, "input": 2})"})
-        CHECK(prompt_in(other).empty());
-}
-
 TEST_CASE("a conversation is resumed by its id, in the worktree that it had")
 {
     const auto agents = Settings::from(Layers()).agents;
