@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|install|tools|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|steps|install|tools|network|stress]...
 
 FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. Without one, its rows are left out.
 The first three parts need no engine.
@@ -20,6 +20,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import setups
+from mock_model import MockModel
 from package_services import PackageServices
 from repo import Repo
 from servers import Server
@@ -149,6 +150,37 @@ def bench_run(setup, large):
         large.host("git checkout -q .; git-sandbox volumes reset --yes")
 
 
+def bench_steps(setup, large):
+    """Claude Code edits one file in each of 200 turns. One round each."""
+
+    class Slow(MockModel):
+        def answer(self, request):
+            time.sleep(1)
+            super().answer(request)
+
+    def measure(repo, name):
+        repo.sandbox("scan", "--accept", ".", status=None)
+        files = repo.host("git ls-files '*.c' | head -200").split()
+        size = lambda: int(repo.host("du -sk .git").split()[0])
+        results = {}
+        for steps, turns in [("false", 1), ("false", 200), ("true", 200)]:
+            with Slow({"edit the files": [f"date +%N >> {file}" for file in files[:turns]]}) as model:
+                repo.configure({"run.steps": steps}).environment |= {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": model.url}
+                before = size()
+                results[steps] = timed(repo, ["git-sandbox", "claude", "-p", "edit the files"]), size() - before
+            assert len(repo.json("show")["files"]) == turns and len(repo.json("log")) == turns * (steps == "true")
+            repo.sandbox("revert", "--yes")
+        (mine, stored), (theirs, without) = results["true"], results["false"]
+        print(f"| {name}: 200 turns, beside the same with no steps | {mine:.1f} s | {theirs:.1f} s | {mine / theirs:.3f}× | 1.02× |")
+        print(f"| {name}: the disk that a step takes | {(stored - without) / 200:.0f} KiB | | | not more for a larger tree |", flush=True)
+        repo.sandbox("volumes", "reset", "--yes")
+
+    with Repo(setup) as repo:
+        measure(repo.commit({f"d{i % 50}/f{i}.c": f"line {i}\n" * 200 for i in range(2000)}), "2,000 files")
+    if large:
+        measure(large, "Linux")
+
+
 def bench_scan(setup, large, gitleaks):
     if large:
         compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "2×", 9)
@@ -231,7 +263,7 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "install", "tools", "network"])
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "steps", "install", "tools", "network"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
@@ -239,7 +271,7 @@ def main():
         large = large_repo(setup, options.linux) if options.linux else None
         parts = {"tree": lambda: bench_tree(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
                  "run": lambda: bench_run(setups.with_image(names[0]), large), "install": lambda: options.npm and bench_install(setups.with_image(names[0]), options.npm),
-                 "network": lambda: bench_network(setups.with_image(names[0])),
+                 "network": lambda: bench_network(setups.with_image(names[0])), "steps": lambda: bench_steps(setups.with_image(names[0]), large),
                  "tools": lambda: bench_tools(setups.with_image(names[0])),
                  "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")

@@ -1,7 +1,6 @@
 """The real agents, in containers with no route out, against a scripted model on the host's loopback."""
 
 import json
-import time
 
 import pytest
 from mock_model import FINAL_WORDS, MockModel
@@ -36,17 +35,11 @@ def test_the_agent_edits_and_adds_a_dependency_without_holding_the_key(each_setu
 
 @pytest.mark.parametrize("agent, prompt, leave", [("claude", "bypass permissions on", "/exit"), ("codex", "Ask Codex", "/quit")])
 def test_the_agent_opens_at_its_prompt_and_takes_a_typed_task(repo, agent, prompt, leave):
-    def type_line(text):
-        terminal.press(text).expect(text)
-        # Both agents take an Enter that comes at once as part of a paste.
-        time.sleep(0.7)
-        terminal.press("Enter")
-
     with MockModel("echo done > typed.txt") as model, Terminal(repo, f"git sandbox {agent}", key_for(agent, model)) as terminal:
         terminal.expect(prompt)
-        type_line("please do the task")
+        terminal.tell_agent("please do the task")
         terminal.expect(FINAL_WORDS)
-        type_line(leave)
+        terminal.tell_agent(leave)
         terminal.expect("[d]iff").press("k").expect("[ended with 0]")
     assert repo.read("typed.txt") == "done\n" and any(b"please do the task" in request.body for request in model.requests)
     print(agent, repo.json("show")["usage"])

@@ -1,6 +1,7 @@
 """A scripted model behind Anthropic's Messages API, OpenAI's Responses API and Gemini's API."""
 
 import json
+import re
 
 from servers import Server
 
@@ -8,7 +9,8 @@ FINAL_WORDS = "The mock model is finished."
 
 
 class MockModel(Server):
-    """Asks the agent to run one shell command, or to make a list of calls, then ends the turn. `accepts` judges each credential."""
+    """Asks the agent to run one shell command, to make a list of calls, or to run the commands that a dict has for its prompt.
+    Then it ends the turn. `accepts` judges each credential."""
 
     def __init__(self, command, accepts=lambda credential: True, **options):
         super().__init__(**options)
@@ -34,13 +36,23 @@ class MockModel(Server):
         else:
             request.reply_events(self.responses(json.loads(request.body)))
 
+    def commands_left(self, items):
+        for at, item in reversed(list(enumerate(items))):
+            for prompt, commands in self.command.items():
+                if item.get("role") == "user" and prompt in json.dumps(item):
+                    return commands[len(re.findall(r'"(?:tool_result|function_call_output)"', json.dumps(items[at:]))):]
+        return []
+
     def messages(self, body):
         has_shell = any(tool.get("name") == "Bash" for tool in body.get("tools", []))
-        calls = self.command if isinstance(self.command, list) else [("Bash", {"command": self.command})]
         done = json.dumps(body["messages"]).count('"tool_result"')
-        if has_shell and done < len(calls):
-            block = {"type": "tool_use", "id": f"toolu_{done + 1}", "name": calls[done][0], "input": {}}
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[done][1])}
+        if isinstance(self.command, dict):
+            calls = [("Bash", {"command": command}) for command in self.commands_left(body["messages"])]
+        else:
+            calls = (self.command if isinstance(self.command, list) else [("Bash", {"command": self.command})])[done:]
+        if has_shell and calls:
+            block = {"type": "tool_use", "id": f"toolu_{done + 1}", "name": calls[0][0], "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(calls[0][1])}
         else:
             block = {"type": "text", "text": ""}
             delta = {"type": "text_delta", "text": FINAL_WORDS}
@@ -57,13 +69,15 @@ class MockModel(Server):
         ]
 
     def responses(self, body):
-        if any(item.get("type", "").endswith("call_output") for item in body["input"]):
+        done = sum(item.get("type", "").endswith("call_output") for item in body["input"])
+        commands = self.commands_left(body["input"]) if isinstance(self.command, dict) else [self.command][done:]
+        if not commands:
             item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": FINAL_WORDS}]}
         elif isinstance(self.command, list):
             script = "".join(f"text(await tools.{name}({json.dumps(arguments)}));" for name, arguments in self.command)
             item = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": script}
         else:
-            item = {"type": "function_call", "call_id": "call_1", "name": "exec_command", "arguments": json.dumps({"cmd": self.command})}
+            item = {"type": "function_call", "call_id": f"call_{done + 1}", "name": "exec_command", "arguments": json.dumps({"cmd": commands[0]})}
         usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
         return [
             {"type": "response.created", "response": {"id": "resp_1"}},

@@ -3,6 +3,7 @@
 import itertools
 import shlex
 import subprocess
+import time
 
 from setups import wait_until
 
@@ -49,3 +50,9 @@ class Terminal:
     def press(self, *keys):
         self.tmux("send-keys", *keys)
         return self
+
+    def tell_agent(self, text):
+        self.press(text).expect(text)
+        # Both agents take an Enter that comes at once as part of a paste.
+        time.sleep(0.7)
+        return self.press("Enter")
