@@ -6,6 +6,7 @@ include(CTest)
 include(GNUInstallDirs)
 
 option(GIT_SANDBOX_WERROR "Treat compiler warnings as errors" OFF)
+option(GIT_SANDBOX_UNITY "Compile each module as one unit, so that its templates are instantiated once" ON)
 set(GIT_SANDBOX_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -56,7 +57,7 @@ function(add_module name)
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC include)
     target_link_libraries(${name} PUBLIC ${ARGN})
-    target_precompile_headers(${name} PRIVATE <filesystem> <functional> <map> <set> <fmt/format.h> <nlohmann/json.hpp>)
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ${GIT_SANDBOX_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 add_module(base fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto Iconv::Iconv Threads::Threads

@@ -14,7 +14,7 @@ namespace git_sandbox {
 
 namespace {
 
-const Json& kinds()
+const Json& registry_kinds()
 {
     static const auto parsed = parse_toml(embedded("config/registries.toml"));
     return parsed;
@@ -81,7 +81,7 @@ std::optional<Release> Release::parse(std::string_view entry)
 {
     const auto [kind, rest] = cut(trim(entry), ":");
     const auto at = rest.rfind('@');
-    const auto ecosystem = text_of(member(kinds(), lowercase(kind)), "ecosystem");
+    const auto ecosystem = text_of(member(registry_kinds(), lowercase(kind)), "ecosystem");
     if (ecosystem.empty() || at == std::string_view::npos || at == 0 || at + 1 == rest.size())
         return std::nullopt;
     return Release{ecosystem, std::string(rest.substr(0, at)), std::string(rest.substr(at + 1))};
@@ -89,7 +89,7 @@ std::optional<Release> Release::parse(std::string_view entry)
 
 std::string Release::entry() const
 {
-    for (const auto& [kind, table] : kinds().items())
+    for (const auto& [kind, table] : registry_kinds().items())
         if (table["ecosystem"] == ecosystem)
             return fmt::format("{}:{}@{}", kind, name, version);
     return fmt::format("{}:{}@{}", ecosystem, name, version);
@@ -105,7 +105,7 @@ std::string Release::key() const
 
 const Json& RegistryPage::rule(const char* key) const
 {
-    return member(member(kinds(), registry->kind), key);
+    return member(member(registry_kinds(), registry->kind), key);
 }
 
 RegistryPage RegistryPage::at(const Url& url, const std::vector<Registry>& registries)
@@ -117,7 +117,7 @@ RegistryPage RegistryPage::at(const Url& url, const std::vector<Registry>& regis
     std::pair<std::size_t, bool> best_fit;
     for (const auto& registry : registries) {
         const auto base = Url::parse(registry.url).value_or(Url{});
-        const auto& rules = member(kinds(), registry.kind);
+        const auto& rules = member(registry_kinds(), registry.kind);
         const bool is_its_host =
             base.host == url.host && (base.port == url.port || (is_web_port(base.port) && is_web_port(url.port)));
         if (!is_its_host && text_of(member(rules, "files"), url.host) != registry.url)
@@ -147,7 +147,7 @@ RegistryPage RegistryPage::at(const Url& url, const std::vector<Registry>& regis
 
 std::vector<Registry> with_public_registries(HostRegistries own, const Settings::Audit& settings)
 {
-    for (const auto& [kind, table] : kinds().items()) {
+    for (const auto& [kind, table] : registry_kinds().items()) {
         for (const auto& url : strings_of(table["urls"]))
             own.add(kind, url);
         if (settings.registries.contains(kind))

@@ -14,6 +14,8 @@ namespace git_sandbox {
 
 namespace {
 
+using Kind = Operation::Kind;
+
 fs::path intent_file(const Journal& journal)
 {
     return journal.tree_folder() / "intent.json";
@@ -79,7 +81,6 @@ void roll_back(const Repository& repository, Journal& journal, User& user, Cause
 
 Run run_to_decide(Journal& journal, unsigned id, Operation::Kind kind)
 {
-    using Kind = Operation::Kind;
     auto run = journal.find(id);
     if (!run || (run->record.state == RunState::live && kind != Kind::rewind && kind != Kind::undo &&
                  (kind != Kind::keep || !run->record.is_isolated)))
@@ -90,7 +91,6 @@ Run run_to_decide(Journal& journal, unsigned id, Operation::Kind kind)
 /// The runs whose changes this one includes, and which therefore come into the tree with it, and leave with it.
 std::vector<unsigned> runs_carried_by(Journal& journal, const RunRecord& record, Operation::Kind kind)
 {
-    using Kind = Operation::Kind;
     std::vector<unsigned> ids;
     for (auto parent = journal.find(record.includes ? record.from : 0); parent;
          parent = journal.find(parent->record.includes ? parent->record.from : 0)) {

@@ -24,9 +24,9 @@ Json with_merged(Json table)
     return table;
 }
 
-class Translator {
+class ServiceTranslator {
 public:
-    Translator(ForeignConfig& config, std::string name) : config_(config), name_(std::move(name)) {}
+    ServiceTranslator(ForeignConfig& config, std::string name) : config_(config), name_(std::move(name)) {}
 
     void translate(const Json& service)
     {
@@ -132,7 +132,7 @@ std::optional<ForeignConfig> read_compose(const Strings& names, const FileReader
             const auto document = parse_yaml(decode_text(*text));
             for (const auto& [name, service] : member(document, "services").items())
                 if (names.empty() || has(names, name))
-                    Translator(config, name).translate(with_merged(service));
+                    ServiceTranslator(config, name).translate(with_merged(service));
         } catch (const Error& failure) {
             throw Error(fmt::format("{}: {}", path, failure.what()));
         }

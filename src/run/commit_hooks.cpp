@@ -21,13 +21,13 @@ Strings commit_hooks_in(const fs::path& folder)
 }
 
 /// One folder for each landing, as config/image/run-hooks.sh reads them.
-struct Check {
+struct HookCheck {
     Landing* landing;
     std::string folder;
     /// Has the landing's tree, and its base as the parent.
     ObjectId commit;
 
-    static Check of(const Repository& repository, Landing& landing, std::size_t number)
+    static HookCheck of(const Repository& repository, Landing& landing, std::size_t number)
     {
         const auto git = repository.git_at(landing.prefix).value();
         const ObjectDatabase known(git.common_dir / "objects");
@@ -67,7 +67,7 @@ void require_success(int status)
                           "fix what it found; or choose where hooks run with `--hooks host` or `--hooks none`");
 }
 
-void run_on_host(const Repository& repository, const Run& run, const std::vector<Check>& checks)
+void run_hooks_on_host(const Repository& repository, const Run& run, const std::vector<HookCheck>& checks)
 {
     const TempFolder scratch(run.folder());
     for (const auto& check : checks)
@@ -87,7 +87,7 @@ void run_on_host(const Repository& repository, const Run& run, const std::vector
 }
 
 void run_in_sandbox(const Repository& repository, const RunInputs& inputs, const Run& run,
-                    const std::vector<Check>& checks, User& user)
+                    const std::vector<HookCheck>& checks, User& user)
 {
     auto result = run.result();
     if (auto& top = result.repositories.front(); top.head != checks.front().landing->base)
@@ -151,15 +151,15 @@ void run_commit_hooks(const Repository& repository, const RunInputs& inputs, con
                       std::vector<Landing>& landings, User& user)
 {
     const auto place = inputs.settings.commit_hooks;
-    std::vector<Check> checks;
+    std::vector<HookCheck> checks;
     for (auto& landing : landings)
         if (place != HookPlace::none && has_commit_hooks(repository.git_at(landing.prefix).value()))
-            checks.push_back(Check::of(repository, landing, checks.size()));
+            checks.push_back(HookCheck::of(repository, landing, checks.size()));
     if (checks.empty())
         return;
     user.tell("hooks", place == HookPlace::host ? "running on the host" : "running in a sandbox");
     if (place == HookPlace::host)
-        run_on_host(repository, run, checks);
+        run_hooks_on_host(repository, run, checks);
     else
         run_in_sandbox(repository, inputs, run, checks, user);
 }

@@ -20,7 +20,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
-constexpr int tick_ms = 25;
+constexpr int pause_ms = 25;
 
 /// A failure here must not end the run, so it only has no output.
 std::string try_output_of(Command command, std::string_view input)
@@ -104,7 +104,7 @@ void TerminalRelay::carry_input()
     }
     try {
         for (auto last_input = Clock::now(); !stops_input_;) {
-            if (!wait_to_read(STDIN_FILENO, tick_ms)) {
+            if (!wait_to_read(STDIN_FILENO, pause_ms)) {
                 send_until(
                     stops_input_, inner_.our_side.get(),
                     keys.flush(std::chrono::duration_cast<std::chrono::milliseconds>(Clock::now() - last_input)));
@@ -128,7 +128,7 @@ void TerminalRelay::carry_output()
 {
     for (;;) {
         const bool is_last = stops_output_;
-        const auto written = receive_some(inner_.our_side.get(), is_last ? 0 : tick_ms);
+        const auto written = receive_some(inner_.our_side.get(), is_last ? 0 : pause_ms);
         if (is_last && written.empty())
             return;
         send_all(STDOUT_FILENO, screen_.feed(written));
