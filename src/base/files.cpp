@@ -7,33 +7,20 @@
 
 #include <array>
 #include <cerrno>
-
-#ifdef __linux__
-#include <linux/openat2.h>
-#include <sys/syscall.h>
-#endif
 #include <climits>
 
 namespace git_sandbox {
 
 FileIdentity FileIdentity::of(const struct stat& status)
 {
-#ifdef __APPLE__
-    const auto changed = status.st_ctimespec;
-#else
-    const auto changed = status.st_ctim;
-#endif
+    const auto changed = change_time(status);
     return {status.st_ino, static_cast<std::uint64_t>(status.st_size),
             (changed.tv_sec * 1'000'000'000) + changed.tv_nsec};
 }
 
 std::int64_t modified_ns(const struct stat& status)
 {
-#ifdef __APPLE__
-    const auto time = status.st_mtimespec;
-#else
-    const auto time = status.st_mtim;
-#endif
+    const auto time = modification_time(status);
     // An agent can set a time that does not fit.
     return static_cast<std::int64_t>((static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000) + time.tv_nsec);
 }
@@ -66,18 +53,6 @@ Fd open_file(const fs::path& path, int flags, mode_t mode)
     if (!file)
         throw_errno("open", path.string());
     return file;
-}
-
-Fd open_beneath(int folder, const std::string& path, int flags)
-{
-    const char* name = path.empty() ? "." : path.c_str();
-#ifdef __APPLE__
-    return Fd(::openat(folder, name, flags | O_CLOEXEC | O_NOFOLLOW_ANY));
-#else
-    open_how how{.flags = static_cast<std::uint64_t>(flags | O_CLOEXEC),
-                 .resolve = RESOLVE_NO_SYMLINKS | RESOLVE_BENEATH};
-    return Fd(static_cast<int>(::syscall(SYS_openat2, folder, name, &how, sizeof how)));
-#endif
 }
 
 Fd open_regular_beneath(int folder, const std::string& path)
@@ -208,10 +183,7 @@ void append_line(const fs::path& path, std::string_view line)
 void copy_contents(int from, int to)
 {
     ::lseek(from, 0, SEEK_SET);
-#ifdef __linux__
-    while (::copy_file_range(from, nullptr, to, nullptr, std::size_t{1} << 30U, 0) > 0) {
-    }
-#endif
+    copy_in_kernel(from, to);
     // Whatever the kernel would not copy, as between two file systems.
     read_blocks(from, [&](std::string_view block) { write_all(to, block); });
 }

@@ -13,11 +13,6 @@
 #include <array>
 #include <csignal>
 
-#ifdef __APPLE__
-#include <crt_externs.h>
-#define environ (*_NSGetEnviron())
-#endif
-
 namespace git_sandbox {
 
 namespace {
@@ -34,7 +29,7 @@ std::vector<char*> pointers_to(Strings& strings)
 Strings environment_for(const Command& command)
 {
     Strings variables;
-    for (char** variable = environ; *variable != nullptr; ++variable)
+    for (char** variable = all_variables(); *variable != nullptr; ++variable)
         if (!command.environment.contains(std::string(cut(*variable, "=").first)))
             variables.emplace_back(*variable);
     for (const auto& [name, value] : command.environment)
@@ -135,17 +130,7 @@ PseudoTerminal::PseudoTerminal() : our_side(open_file("/dev/ptmx", O_RDWR | O_NO
 
 Pipe::Pipe()
 {
-    std::array<int, 2> ends{};
-#ifdef __APPLE__
-    const bool made = ::pipe(ends.data()) == 0 && ::fcntl(ends[0], F_SETFD, FD_CLOEXEC) == 0 &&
-                      ::fcntl(ends[1], F_SETFD, FD_CLOEXEC) == 0;
-#else
-    const bool made = ::pipe2(ends.data(), O_CLOEXEC) == 0;
-#endif
-    if (!made)
-        throw_errno("make", "a pipe");
-    read_end = Fd(ends[0]);
-    write_end = Fd(ends[1]);
+    std::tie(read_end, write_end) = open_pipe();
 }
 
 Output capture(const Command& command, const CaptureOptions& options)

@@ -1,7 +1,7 @@
 #include "git_sandbox/decide/decided.hpp"
 
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/review/review.hpp"
 
 namespace git_sandbox {

@@ -1,6 +1,6 @@
 #include "migration.hpp"
 
-#include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/journal/operation.hpp"
 #include "git_sandbox/tree/identity.hpp"

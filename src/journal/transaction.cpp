@@ -1,6 +1,6 @@
 #include "git_sandbox/journal/transaction.hpp"
 
-#include "git_sandbox/base/disk.hpp"
+#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/git/take_back.hpp"

@@ -8,7 +8,6 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 
 #include <array>
@@ -105,17 +104,6 @@ std::pair<Fd, Fd> socket_pair()
     if (::socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0)
         throw_errno("make", "a socket pair");
     return {prepared(ends[0]), prepared(ends[1])};
-}
-
-Fd open_peer_process([[maybe_unused]] int socket)
-{
-#ifdef __linux__
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    if (::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0)
-        return Fd(static_cast<int>(::syscall(SYS_pidfd_open, peer.pid, 0)));
-#endif
-    return {};
 }
 
 bool wait_to_read(int fd, int timeout_ms)

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "git_sandbox/base/fd.hpp"
-#include "git_sandbox/base/paths.hpp"
+#include "git_sandbox/base/system.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -30,9 +29,7 @@ FileIdentity identity_of(const fs::path& path);
 std::int64_t file_clock_ns(const fs::path& folder);
 
 Fd open_file(const fs::path& path, int flags, mode_t mode = 0600);
-/// Opens a relative path with no symlink in any component. On failure the result is empty and errno is set.
-Fd open_beneath(int folder, const std::string& path, int flags);
-/// The same for reading, where only a regular file will do: a FIFO would block.
+/// As `open_beneath` for reading, where only a regular file will do: a FIFO would block.
 Fd open_regular_beneath(int folder, const std::string& path);
 /// The target of a symlink that is reached in the same way.
 std::optional<std::string> read_link_beneath(int folder, const std::string& path);

@@ -19,10 +19,6 @@ Fd listen_on_socket_file(const fs::path& path);
 /// None where no connection is waiting.
 Fd accept_connection(int listener);
 std::pair<Fd, Fd> socket_pair();
-/// The process at the other end of a socket file, which can be read once it has ended.
-/// None outside Linux, and for a process that cannot be seen from here.
-Fd open_peer_process(int socket);
-
 /// False after the timeout.
 bool wait_to_read(int fd, int timeout_ms);
 

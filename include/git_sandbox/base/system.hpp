@@ -1,0 +1,43 @@
+#pragma once
+
+#include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/paths.hpp"
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <set>
+
+namespace git_sandbox {
+
+// All that Linux and macOS do in different ways.
+
+timespec change_time(const struct stat& status);
+timespec modification_time(const struct stat& status);
+
+/// Opens a relative path with no symlink in any component. On failure the result is empty and errno is set.
+Fd open_beneath(int folder, const std::string& path, int flags);
+
+/// Copies as much as the kernel will by itself, which may be nothing. It shares the blocks where there are reflinks.
+void copy_in_kernel(int from, int to);
+
+/// Returns once all that was written to this folder's file system would survive a power cut.
+void sync_file_system(const fs::path& folder);
+
+/// Makes a file that takes up this much of the disk, where the file system can do that.
+void reserve_space(const fs::path& file, std::uint64_t size);
+
+/// The files on the tree's device that are open in a process which we can see.
+std::set<std::uint64_t> open_inodes(const fs::path& tree);
+
+/// The end to read and the end to write, which no program inherits.
+std::pair<Fd, Fd> open_pipe();
+
+/// This process's environment, as "NAME=VALUE" up to a null.
+char** all_variables();
+
+/// The process at the other end of a socket file, which can be read once it has ended.
+/// None outside Linux, and for a process that cannot be seen from here.
+Fd open_peer_process(int socket);
+
+} // namespace git_sandbox
