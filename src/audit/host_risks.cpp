@@ -33,7 +33,7 @@ Strings commands_in(const std::string& path, const std::string& bytes, const Str
             if (const auto code = trim(line); !code.empty() && !code.starts_with('#') && !code.starts_with("//"))
                 commands.emplace_back(code);
     } else if (!trim(text).empty()) {
-        const auto name = lowercase(path);
+        const auto name = folded(path);
         const auto document = name.ends_with(".toml")                             ? parse_toml(text)
                               : name.ends_with(".yml") || name.ends_with(".yaml") ? parse_yaml(text)
                                                                                   : parse_json(text);
@@ -80,24 +80,26 @@ std::optional<Finding> apply_rule(const Json& rule, const ChangedFile& file, con
     return commands->empty() || file.holds_secret ? finding("/changed") : finding("/commands", join_some(*commands));
 }
 
-/// Follows the links of the tree itself, since two harmless ones can lead out together.
-bool leaves_tree(const std::string& path, const AuditInput& input, const std::set<std::string>& links)
+/// Follows the links of the tree itself, since two harmless ones can lead out together. `links` has the path of each,
+/// by itself and by its folded spelling.
+bool leaves_tree(const std::string& path, const AuditInput& input, const std::map<std::string, std::string>& links)
 {
     std::string reached(parent_folder(path));
     Strings rest{std::string(file_name(path))};
     for (int followed = 0; !rest.empty() && followed < 40;) {
         const auto part = rest.back();
         rest.pop_back();
-        if ((part == ".." && reached.empty()) || lowercase(part) == ".git")
+        if ((part == ".." && reached.empty()) || folded(part) == ".git")
             return true;
         const auto next = part == ".."  ? std::string(parent_folder(reached))
                           : part == "." ? reached
                                         : join_path(reached, part);
-        if (!links.contains(next)) {
+        const auto link = links.find(links.contains(next) ? next : folded(next));
+        if (link == links.end()) {
             reached = next;
             continue;
         }
-        const auto target = input.after(next).value_or("");
+        const auto target = input.after(link->second).value_or("");
         if (target.starts_with('/'))
             return true;
         const auto parts = split(target, "/");
@@ -145,10 +147,13 @@ void add_host_risks(const AuditInput& input, AuditReport& report)
     std::vector<std::pair<Strings, const Json*>> rules;
     for (const auto& rule : data["rule"])
         rules.emplace_back(strings_of(rule["paths"]), &rule);
-    std::set<std::string> links;
-    for (const auto& file : input.files)
-        if (file.is_symlink)
-            links.insert(file.path);
+    std::map<std::string, std::string> links;
+    for (const auto& file : input.files) {
+        if (file.is_symlink) {
+            links.emplace(folded(file.path), file.path);
+            links[file.path] = file.path;
+        }
+    }
 
     for (const auto& file : input.files) {
         const auto rule = std::ranges::find_if(
@@ -156,7 +161,7 @@ void add_host_risks(const AuditInput& input, AuditReport& report)
         if (rule != rules.end()) {
             if (const auto risk = apply_rule(*rule->second, file, input))
                 report.risks.push_back(*risk);
-        } else if (file.is_symlink && has(strings_of(data["folders"]), lowercase(file_name(file.path)))) {
+        } else if (file.is_symlink && has(strings_of(data["folders"]), folded(file_name(file.path)))) {
             report.risks.push_back({"runs-on-host/symlink", file.path});
         }
         if (file.gained_setuid)

@@ -1,6 +1,9 @@
 #include "git_sandbox/base/paths.hpp"
 
+#include "git_sandbox/base/handle.hpp"
+
 #include <fnmatch.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 
@@ -44,14 +47,34 @@ std::optional<std::string> relative_within(const fs::path& path, const fs::path&
     return std::string(trim(inner.substr(outer.size()), "/"));
 }
 
+std::string folded(std::string_view path)
+{
+    if (std::ranges::all_of(path, [](unsigned char byte) { return byte < 0x80; }))
+        return lowercase(path);
+    // Name by name, since one that is not UTF-8 must not hide the others.
+    std::string result;
+    for (std::size_t start = 0; start < path.size();) {
+        const auto name = path.substr(start, std::min(path.find('/', start), path.size() - 1) + 1 - start);
+        utf8proc_uint8_t* bytes = nullptr;
+        const auto size = utf8proc_map(
+            reinterpret_cast<const utf8proc_uint8_t*>(name.data()), static_cast<utf8proc_ssize_t>(name.size()), &bytes,
+            // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): they are flags
+            static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE));
+        const Handle<char, free> mapped(reinterpret_cast<char*>(bytes));
+        result += size < 0 ? lowercase(name) : std::string(mapped.get(), static_cast<std::size_t>(size));
+        start += name.size();
+    }
+    return result;
+}
+
 bool matches_path(std::string_view pattern, std::string_view path)
 {
     const bool takes_all_below = pattern.ends_with("/**");
-    const std::string glob(takes_all_below ? pattern.substr(0, pattern.size() - 3) : pattern);
-    const int flags = FNM_PATHNAME | FNM_CASEFOLD | (takes_all_below ? FNM_LEADING_DIR : 0);
-    const std::string whole(path);
+    const auto glob = folded(takes_all_below ? pattern.substr(0, pattern.size() - 3) : pattern);
+    const int flags = FNM_PATHNAME | (takes_all_below ? FNM_LEADING_DIR : 0);
+    const auto whole = folded(path);
     const bool is_for_names = pattern.find('/') == std::string_view::npos;
-    for (std::size_t start = is_for_names ? path.size() - file_name(path).size() : 0;; ++start) {
+    for (std::size_t start = is_for_names ? whole.size() - file_name(whole).size() : 0;; ++start) {
         if (::fnmatch(glob.c_str(), whole.c_str() + start, flags) == 0)
             return true;
         start = whole.find('/', start);

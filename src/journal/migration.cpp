@@ -1,7 +1,7 @@
 #include "migration.hpp"
 
-#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/journal/operation.hpp"
 #include "git_sandbox/tree/identity.hpp"
 

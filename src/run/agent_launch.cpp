@@ -22,14 +22,23 @@ ContainerSpec::Input choose_input(const Process::Streams& streams, const Agent* 
     return types && agent != nullptr ? ContainerSpec::Input::none : ContainerSpec::Input::pipe;
 }
 
-void tell_about_container(const Prepared& prepared, const TreeMounts& mounts, User& user)
+/// Empty where the agent can be given the work tree itself.
+std::string why_only_a_copy(const Git& git, const Engine& engine)
+{
+    if (!engine.sees_our_files)
+        return "the engine cannot see this machine's files, so a copy travels there and back";
+    // A mount covers one spelling of a name, so `.ENV` would lead to the real `.env`.
+    if (fs::exists(fs::symlink_status(git.work_tree / ".GIT")))
+        return "the agent works on a copy, since this file system ignores case, and masks would not hold on it";
+    return {};
+}
+
+void tell_about_container(const Git& git, const Prepared& prepared, const TreeMounts& mounts, User& user)
 {
     const auto& backend = prepared.backend;
     user.tell("sandbox", backend.describe());
-    if (prepared.is_isolated)
-        user.tell("isolated", backend.engine.sees_our_files
-                                  ? "the agent works on a copy"
-                                  : "the engine cannot see this machine's files, so a copy travels there and back");
+    if (const auto why = why_only_a_copy(git, backend.engine); prepared.is_isolated)
+        user.tell("isolated", why.empty() ? "the agent works on a copy" : why);
     if (!mounts.dependency_folders.empty())
         user.tell_once("volumes", fmt::format("installs stay in the sandbox{}: {}",
                                               backend.engine.shares_kernel
@@ -88,7 +97,8 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
     if (build == Backend::Build::if_missing)
         prepare_services(prepared.backend, user);
-    prepared.is_isolated = settings.run.isolate || request.from != nullptr || !prepared.backend.engine.sees_our_files;
+    prepared.is_isolated =
+        settings.run.isolate || request.from != nullptr || !why_only_a_copy(git, prepared.backend.engine).empty();
     return prepared;
 }
 
@@ -120,7 +130,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
         launch.stop.watch_disk(disk, backend.settings.run.min_free_disk);
     auto& spec = launch.spec;
     spec.input = choose_input(request.streams, agent);
-    tell_about_container(prepared, mounts, user);
+    tell_about_container(repository.git(), prepared, mounts, user);
     tell_about_credentials(backend, launch, user);
 
     if (agent != nullptr) {

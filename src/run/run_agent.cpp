@@ -2,8 +2,8 @@
 
 #include "agent_launch.hpp"
 #include "agent_worktrees.hpp"
-#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"

@@ -10,14 +10,23 @@ namespace {
 std::optional<std::string> head_of_bare_repository(const std::string& path, const View& after)
 {
     static const Pattern part(
-        R"((?i)^(.*?)(?:^|/)(?:HEAD|config|config\.worktree|commondir|objects|refs|hooks(?:/[^/]+)?)$)");
-    const auto match = part.find(path);
+        R"(^(.*?)(?:^|/)(?:head|config|config\.worktree|commondir|objects|refs|hooks(?:/[^/]+)?)$)");
+    const auto spelling = folded(path);
+    const auto match = part.find(spelling);
     if (match.empty())
         return std::nullopt;
-    const auto exists = [&](const char* name) { return after.find(join_path(match[1], name)) != nullptr; };
-    return exists("HEAD") && (exists("commondir") || (exists("objects") && exists("refs")))
-               ? std::optional(join_path(match[1], "HEAD"))
-               : std::nullopt;
+    std::string_view folder = path;
+    for (auto depth = split(spelling, "/").size(); depth > split(match[1], "/").size(); --depth)
+        folder = parent_folder(folder);
+    const auto start = folder.empty() ? "" : std::string(folder) + "/";
+    std::map<std::string, const Entry*> inside;
+    for (auto entry = std::ranges::lower_bound(after.entries, start, {}, &Entry::path);
+         entry != after.entries.end() && entry->path.starts_with(start); ++entry)
+        if (parent_folder(entry->path) == folder)
+            inside.emplace(folded(file_name(entry->path)), &*entry);
+    const bool is_one = inside.contains("head") && inside["head"]->kind != Entry::Kind::folder &&
+                        (inside.contains("commondir") || (inside.contains("objects") && inside.contains("refs")));
+    return is_one ? std::optional(inside["head"]->path) : std::nullopt;
 }
 
 } // namespace
@@ -27,7 +36,7 @@ bool blocks_git(const Entry& entry)
     if (entry.kind != Entry::Kind::fifo && entry.kind != Entry::Kind::symlink)
         return false;
     // Git follows no link in the place of the other two.
-    const auto name = lowercase(file_name(entry.path));
+    const auto name = folded(file_name(entry.path));
     return name == ".gitmodules" ||
            (entry.kind == Entry::Kind::fifo && (name == ".gitignore" || name == ".gitattributes"));
 }
@@ -41,7 +50,7 @@ std::vector<Plant> find_plants(const std::vector<Change>& changes, const View& a
         const auto& path = change.path();
         const bool is_link = change.after->kind == Entry::Kind::symlink;
         const auto reaches = [&](const std::string& guard) {
-            return is_within(path, guard) || (is_link && is_within(guard, path));
+            return is_within(folded(path), folded(guard)) || (is_link && is_within(folded(guard), folded(path)));
         };
         if (change.after->kind == Entry::Kind::dot_git)
             kinds[path] = "repository";

@@ -259,7 +259,7 @@ private:
         for (auto& entry : result_.entries) {
             const auto* old = before.find(entry.path);
             const bool existed = old != nullptr;
-            if (lowercase(file_name(entry.path)) == ".gitignore")
+            if (folded(file_name(entry.path)) == ".gitignore")
                 rules_changed |= !existed || old->identity != entry.identity;
             if (!existed) {
                 if (entry.is_ignored() && !entry.is_opaque() && !is_in_ignored_folder_of(base, entry.path))

@@ -10,7 +10,8 @@ namespace git_sandbox {
 
 bool is_dot_git(std::string_view name)
 {
-    return name.size() == 4 && name[0] == '.' && lowercase(name) == ".git";
+    return name.size() >= 4 && (name[0] == '.' || static_cast<unsigned char>(name[0]) >= 0x80) &&
+           folded(name) == ".git";
 }
 
 TreePath::TreePath(std::string text) : text_(std::move(text))

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/decide/keep.hpp"
 #include "git_sandbox/decide/rewind.hpp"
+#include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/review/review.hpp"
@@ -110,6 +111,7 @@ unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated is
     take_snapshot(repository, journal, inputs, run, "before", std::move(listing), nobody);
     if (run.record.is_isolated)
         run.hold("before", copy_tree(repository, run.before(), run.copy_folder())).save(run.view_file("before"));
+    run.save(RunSetup{.guarded = paths_git_runs(root(), repository.git(), repository.git().config())});
     live_ = &run;
     agent(agents_git_.emplace(make_agents_git(repository.git(), run, run.tree(repository))));
     taker_.reset();

@@ -96,8 +96,9 @@ TEST_CASE("a tool call is named with what it works on, in each vendor's shape")
     CHECK(calls_in(R"({"tools": [1], "input": [{"type": "custom_tool_call", "name": "apply_patch", "input": "*** a"},
         {"type": "function_call", "name": "shell", "arguments": "{\"command\": [\"ls\", \"-l\"]}"}]})") ==
           Strings{"apply_patch: *** a", "shell: ls -l"});
-    CHECK(calls_in(R"({"tools": [1], "messages": [{"tool_calls": [{"function": {"name": "x", "arguments": "{}"}}]}]})") ==
-          Strings{"x"});
+    CHECK(
+        calls_in(R"({"tools": [1], "messages": [{"tool_calls": [{"function": {"name": "x", "arguments": "{}"}}]}]})") ==
+        Strings{"x"});
     const auto twice = question_in(R"({"tools": [1], "contents": [{"parts": [{"functionCall": {"name": "ls"}}]},
         {"parts": [{"functionCall": {"name": "ls"}}]}]})");
     CHECK(twice.calls.at(0).id != twice.calls.at(1).id);

@@ -227,9 +227,17 @@ TEST_CASE("the hooks see each prompt's commit, and a run with no prompt is refus
 TEST_CASE("whatever an agent does, each step gives its tree back")
 {
     const Strings names{"a", "src", "src/a", "README", "x.log", "a/b", "'sp ace'", "a/y.log"};
-    const Strings edits{"rm -rf {0}; echo {2} > {0}", "echo {2} >> {0}", "rm -rf {0}",   "mv {1} {0}",
-                        "rm -rf {0}; ln -s /{2} {0}", "chmod 7{3}0 {0}", "mkdir -p {0}", "git add -A; git commit -qm {2}",
-                        "git clean -xfdq",            "git stash -uq",   "echo a > .gitignore"};
+    const Strings edits{"rm -rf {0}; echo {2} > {0}",
+                        "echo {2} >> {0}",
+                        "rm -rf {0}",
+                        "mv {1} {0}",
+                        "rm -rf {0}; ln -s /{2} {0}",
+                        "chmod 7{3}0 {0}",
+                        "mkdir -p {0}",
+                        "git add -A; git commit -qm {2}",
+                        "git clean -xfdq",
+                        "git stash -uq",
+                        "echo a > .gitignore"};
     for (auto seed = case_count(15); seed > 0; --seed) {
         Dice dice(seed);
         TestRepo repo;

@@ -69,7 +69,8 @@ Strings labels_of(TestRepo& repo, unsigned id)
     const auto run = repo.journal.find(id).value();
     Strings labels;
     for (const auto& step : Timeline(run).all())
-        labels.push_back(fmt::format("{} > {} > {}", step.label.turn, step.label.prompt, join(step.label.actions, ", ")));
+        labels.push_back(
+            fmt::format("{} > {} > {}", step.label.turn, step.label.prompt, join(step.label.actions, ", ")));
     return labels;
 }
 

@@ -19,7 +19,12 @@ bool is_within_any(std::string_view path, const Strings& folders);
 /// Where a path lies below a root, as a relative path. Both are absolute, and symlinks are not followed.
 std::optional<std::string> relative_within(const fs::path& path, const fs::path& root);
 
-/// Matches the last components of a path, in any case. `*` stays within a component, and a final `/**` takes all below.
+/// The same for all spellings that APFS, HFS+ or a case-folding ext4 takes for one path: in small letters, composed,
+/// and with no invisible character.
+std::string folded(std::string_view path);
+
+/// Matches the last components of a path, in any spelling. `*` stays within a component, and a final `/**` takes all
+/// below.
 bool matches_path(std::string_view pattern, std::string_view path);
 bool matches_any_path(const Strings& patterns, std::string_view path);
 
