@@ -86,6 +86,7 @@ add_custom_command(OUTPUT embedded_files.cpp VERBATIM DEPENDS ${embedded} cmake/
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_names} -DOUTPUT=embedded_files.cpp
         -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(config PRIVATE embedded_files.cpp)
+set_source_files_properties(embedded_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(git-sandbox src/cli/main.cpp)
 target_link_libraries(git-sandbox PRIVATE cli)

@@ -10,7 +10,7 @@ RUN echo 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' > /etc/ap
         sed -i "s|^URIs: .*/debian\$|URIs: $DEBIAN_MIRROR|" /etc/apt/sources.list.d/debian.sources; fi \
  && apt-get update \
  && apt-get install -y --no-install-recommends -o Dpkg::Options::=--force-unsafe-io \
-        ca-certificates curl g++ git git-lfs jq less locales make nano ncurses-term nodejs npm patch pkg-config procps \
+        ca-certificates curl g++ git git-lfs jq less libnode-dev locales make nano ncurses-term nodejs patch pkg-config procps \
         python-is-python3 python3 python3-pip python3-venv ripgrep sudo tzdata unzip vim-tiny xz-utils \
  && apt-get clean && rm -f /etc/apt/apt.conf.d/docker-clean
 # Debian's Java makes its own store from the system's.
@@ -22,8 +22,9 @@ ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git
     CURL_CA_BUNDLE=/etc/git-sandbox/certificates.pem REQUESTS_CA_BUNDLE=/etc/git-sandbox/certificates.pem \
     GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \
     CARGO_HTTP_CAINFO=/etc/git-sandbox/certificates.pem LANG=C.UTF-8
-# Debian's npm 9 opens a tunnel for each request that it makes through a proxy. It hands its own settings down to
-# the new one, which would warn of one of them at every call.
-RUN npm install --global --prefix /usr/local --cache /tmp/npm --no-audit --no-fund ${NPM_REGISTRY:+--registry "$NPM_REGISTRY"} npm@11 \
+# Debian's npm needs hundreds of packages, and opens a tunnel for each request that it makes through a proxy.
+RUN registry=${NPM_REGISTRY:-https://registry.npmjs.org} && mkdir /tmp/npm \
+ && curl -fsSL -o /tmp/npm/first.tgz "${registry%/}/npm/-/npm-10.9.2.tgz" && tar -C /tmp/npm -xzf /tmp/npm/first.tgz \
+ && node /tmp/npm/package/bin/npm-cli.js install --global --prefix /usr/local --cache /tmp/npm --no-audit --no-fund --registry "$registry" npm@11 \
  && rm -r /tmp/npm \
  && printf 'prefix=/usr/local\nglobalconfig=/etc/npmrc\n' > /usr/local/lib/node_modules/npm/npmrc

@@ -23,7 +23,7 @@ constexpr const char* placeholder_key = "git-sandbox-keeps-the-real-key-on-the-h
 class LoginContainer {
 public:
     LoginContainer(Backend backend, const Agent& agent)
-        : backend_(with_network_for(std::move(backend), {})), scratch_(cache_folder())
+        : backend_(with_network_for(std::move(backend), {})), scratch_(backend_.engine.scratch_folder())
     {
         if (!backend_.engine.sees_our_files)
             throw Error("a login would stay on the engine's machine",

@@ -138,7 +138,7 @@ std::uint64_t DiskUse::prune(const Settings& settings) const
 {
     Sizes volumes;
     Strings spent;
-    Strings wanted;
+    auto wanted = used_with({settings, engine}, nullptr);
     for (const auto& agent : settings.agents)
         append(wanted, used_with({settings, engine}, &agent.second));
     for (const auto& repository : repositories) {

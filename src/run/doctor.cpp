@@ -5,10 +5,11 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
-#include "git_sandbox/runtime/image_build.hpp"
+#include "git_sandbox/runtime/images.hpp"
 #include "git_sandbox/runtime/job.hpp"
 
 #include <fmt/format.h>
@@ -46,6 +47,25 @@ Check check_login(const Agent& agent)
     }
 }
 
+Check check_sharing(const Backend& backend, const fs::path& tree)
+{
+    const std::string fix =
+        "share it with the engine's VM: `colima start --mount FOLDER:w`, Docker Desktop's Settings > "
+        "Resources > File sharing, or `podman machine init --volume FOLDER:FOLDER`";
+    if (!backend.engine.sees_our_files)
+        return {"folder", Result::notice, "the engine does not see this machine's files, so each run sends it a copy",
+                fix};
+    // Where the VM has a folder of its own by that name, the mount works and shows another.
+    const auto names = list_folder(open_file(tree, O_RDONLY | O_DIRECTORY).get());
+    const auto seen =
+        backend.engine.run_briefly(backend.image, {"stat", "--", "/probe/" + (names.empty() ? "" : names.front())},
+                                   {{Mount::Kind::read_only, tree, "/probe"}});
+    if (seen.status != 0)
+        return {"folder", Result::bad,
+                fmt::format("the engine does not see {}: {}", tree.string(), cut(trim(seen.errors), "\n").first), fix};
+    return {"folder", Result::good, "the engine sees " + tree.string()};
+}
+
 void observe_layers(const Backend& backend, std::vector<Check>& checks, User& user)
 {
     const TempFolder on_host(cache_folder());
@@ -63,7 +83,7 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
                           fix});
     };
     const auto& container = backend.settings.container;
-    const bool is_gvisor = contains(container.runtime, "runsc");
+    const bool is_apart = has_own_kernel(container.runtime);
     const std::string engine_fix = "look for defaults in the engine's own config that override this";
     const auto uid = backend.engine.agent_ids().first;
     expect("user", fmt::format("agent {}", uid), "use an image made by `git sandbox image build`");
@@ -74,10 +94,10 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
     expect("capabilities", container.sudo ? "00000000000404db" : "0000000000000000", engine_fix);
     if (uid != 0)
         expect("effective", "0000000000000000", engine_fix);
-    if (!is_gvisor)
+    if (!is_apart) {
         expect("seccomp", "2", "turn the engine's default seccomp profile back on");
-    if (!is_gvisor)
         expect("no-new-privileges", container.sudo ? "0" : "1", engine_fix);
+    }
     expect("sudo-dpkg", container.sudo ? "yes" : "no",
            "sudo needs setuid, which gVisor and nosuid storage lack; use --no-sudo there");
     expect("sudo-other", "no", "use an image made by `git sandbox image build`");
@@ -95,8 +115,8 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
         if (has(container.waive, name) && !has(backend.engine.limits, name))
             checks.push_back({name, Result::notice, "waived", "with cgroup v2 the engine can apply it"});
         else
-            checks.push_back({name, is_gvisor ? Result::notice : Result::good,
-                              is_gvisor ? "applied outside gVisor, and not seen from inside" : value});
+            checks.push_back({name, is_apart ? Result::notice : Result::good,
+                              is_apart ? "left to " + container.runtime + ", and not seen from inside" : value});
     }
 }
 
@@ -107,7 +127,7 @@ std::vector<Check> examine_agents(const Settings& settings, User& user)
     std::vector<Check> checks;
     const auto engine = Backend::prepare(settings, nullptr, user).engine;
     for (const auto& [name, agent] : settings.agents) {
-        if (!agent.preinstalled && !has_image(engine, plan_image(engine, settings, &agent).back().tag))
+        if (!is_installed(engine, settings, agent))
             continue;
         if (agent.trial.empty()) {
             checks.push_back(
@@ -125,14 +145,16 @@ std::vector<Check> examine_agents(const Settings& settings, User& user)
             checks.push_back({name, Result::bad, fmt::format("{}: {}", version, failure.what()), failure.hint()});
         }
     }
+    if (checks.empty())
+        checks.push_back({"agents", Result::notice, "none is installed yet", "run `git sandbox image build claude`"});
     return checks;
 }
 
-std::vector<Check> examine(const Settings& settings, User& user)
+std::vector<Check> examine(const Settings& settings, const fs::path& tree, User& user)
 {
     std::vector<Check> checks{check_git()};
     for (const auto& entry : settings.agents)
-        if (entry.second.preinstalled)
+        if (!entry.second.login_command.empty())
             checks.push_back(check_login(entry.second));
     std::string stage = "engine";
     try {
@@ -142,6 +164,8 @@ std::vector<Check> examine(const Settings& settings, User& user)
         stage = "image";
         const auto backend = Backend::prepare(settings, nullptr, user);
         checks.push_back({stage, Result::good, backend.image});
+        stage = "folder";
+        checks.push_back(check_sharing(backend, tree));
         stage = "sandbox";
         user.working_on("looking from inside a sandbox");
         observe_layers(backend, checks, user);

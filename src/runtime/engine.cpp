@@ -13,8 +13,8 @@
 namespace git_sandbox {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Engine, program, is_podman, is_rootless, shares_kernel, sees_our_files,
-                                                has_selinux, cpus, limits, storage_folder, socket, default_runtime,
-                                                images)
+                                                has_selinux, cpus, limits, may_have_more_limits, storage_folder, socket,
+                                                default_runtime, images)
 
 namespace {
 
@@ -50,6 +50,7 @@ void read_podman(const Json& info, Engine& engine)
     engine.socket = replace_all(text_of(member(host, "remoteSocket"), "path"), "unix://", "");
     for (const auto& controller : strings_of(member(host, "cgroupControllers")))
         engine.limits.push_back(controller == "cpu" ? "cpus" : controller);
+    engine.may_have_more_limits = engine.is_rootless && text_of(host, "cgroupVersion") == "v2";
     // crun refuses many hosts that have cgroup v1 and v2 side by side.
     if (text_of(host, "cgroupVersion") == "v1" && text_of(member(host, "ociRuntime"), "name") == "crun" &&
         member(host, "serviceIsRemote") != true && is_installed("runc"))
@@ -126,6 +127,13 @@ std::pair<unsigned, unsigned> Engine::agent_ids() const
     return is_rootless && !is_podman ? std::pair{0U, 0U} : std::pair{::getuid(), ::getgid()};
 }
 
+fs::path Engine::scratch_folder() const
+{
+    // A snap may read no hidden folder at the top of a home, and has a /tmp of its own.
+    return storage_folder.starts_with("/var/snap/docker/") ? home_folder() / "snap/docker/common/git-sandbox"
+                                                           : cache_folder();
+}
+
 Command Engine::command(const Strings& arguments) const
 {
     Command result{{program}, {{"DOCKER_CLI_HINTS", "false"}}};
@@ -171,6 +179,12 @@ void Engine::remove_container(const std::string& name) const
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
     throw Error(fmt::format("{} cannot remove the container {}", program, name));
+}
+
+bool has_own_kernel(std::string_view runtime)
+{
+    const auto name = file_name(runtime);
+    return contains(name, "runsc") || contains(name, "kata");
 }
 
 std::string new_container_name(std::string_view purpose)

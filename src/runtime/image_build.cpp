@@ -34,7 +34,7 @@ public:
         if (stage.kind == ImageStage::Kind::own_dockerfile)
             return build_own(stage);
         // The certificates and mirrors are no part of the tag: each run brings the host's current ones.
-        const TempFolder context(cache_folder());
+        const TempFolder context(engine_.scratch_folder());
         write_file(context.path() / "Dockerfile", stage.dockerfile, 0644);
         write_file(context.path() / "certificates.pem", host_certificates(), 0644);
         for (const auto& [path, content] : stage.files)
@@ -55,7 +55,7 @@ private:
         if (settings_.context.empty())
             return build(stage, settings_.dockerfile, fs::path(settings_.dockerfile).parent_path());
         // `COPY . .` must not bring an ignored .env into the image, where no mask covers it.
-        const TempFolder copy(cache_folder());
+        const TempFolder copy(engine_.scratch_folder());
         const auto git = Git::discover(settings_.context);
         const auto inside = relative_within(fs::canonical(settings_.context), git.work_tree).value_or("");
         git.run({"checkout-index", "-z", "--stdin", "--prefix=" + copy.path().string() + "/"},
@@ -103,7 +103,7 @@ private:
             throw Error("no registry gave the base image, and mmdebstrap, which can make it, is not installed",
                         "install it: `sudo apt-get install mmdebstrap debian-archive-keyring`");
         progress_.on_stage("bootstrapping Debian 13 from the apt mirror");
-        const TempFolder scratch(cache_folder());
+        const TempFolder scratch(engine_.scratch_folder());
         const auto archive = (scratch.path() / "base.tar").string();
         Command bootstrap{{"mmdebstrap", "--variant=minbase", "--skip=output/dev", "trixie", archive}};
         if (!mirrors_.debian.empty())
@@ -141,7 +141,7 @@ void build_image(const Engine& engine, const std::vector<ImageStage>& stages, co
 
 void learn_from_image(Engine& engine, const std::string& tag)
 {
-    const TempFolder probe(cache_folder());
+    const TempFolder probe(engine.scratch_folder());
     const auto token = probe.path().filename().string();
     write_file(probe.path() / "token", token, 0644);
     auto question = "cat /probe/token 2>/dev/null; echo\n" + std::string(Mirrors::question());

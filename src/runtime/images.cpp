@@ -72,23 +72,34 @@ Strings update_agents(const Settings& settings, const std::string& only, User& u
                     "name one such as claude or codex, or none for all");
     const auto backend = with_network_for(Backend::prepare(settings, nullptr, user), {"@registries"});
     Strings versions;
+    std::vector<const Agent*> in_use;
     for (const auto& [name, agent] : settings.agents) {
         if (agent.package.empty() || (!only.empty() && name != only))
             continue;
+        const bool is_in_use = is_installed(backend.engine, settings, agent);
+        if (is_in_use || !only.empty())
+            in_use.push_back(&agent);
         user.working_on("asking npm about " + agent.package);
         const auto version = newest_version(backend, agent, user);
-        if (backend.version_of(agent) != version)
+        if (!is_in_use || Backend::prepare(settings, &agent, user, Backend::Build::never).version_of(agent) != version)
             pin_agent_version(agent, version);
         versions.push_back(agent.package + " " + version);
     }
-    Backend::prepare(settings, only.empty() ? nullptr : &settings.agents.at(only), user);
+    for (const auto* agent : in_use)
+        Backend::prepare(settings, agent, user);
     return versions;
+}
+
+bool is_installed(const Engine& engine, const Settings& settings, const Agent& agent)
+{
+    return agent.preinstalled || has_image(engine, plan_image(engine, settings, &agent).back().tag);
 }
 
 Strings prune_unused_images(const Settings& settings)
 {
     auto engine = Engine::find(settings.container.engine);
     Strings kept{settings.container.image};
+    kept.push_back(plan_image(engine, settings, nullptr).back().tag);
     for (const auto& entry : settings.agents)
         for (const auto& stage : plan_image(engine, settings, &entry.second))
             kept.push_back(stage.tag);

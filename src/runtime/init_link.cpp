@@ -1,6 +1,8 @@
 #include "init_link.hpp"
 
+#include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/network/sockets.hpp"
 
 #include <thread>
@@ -10,7 +12,7 @@ namespace git_sandbox {
 namespace {
 
 /// A mounted socket costs no second process, but it does not cross into a VM, gVisor or another SELinux domain.
-bool links_by_socket(const Backend& backend)
+bool may_link_by_socket(const Backend& backend)
 {
     const auto& engine = backend.engine;
     const auto& container = backend.settings.container;
@@ -22,13 +24,13 @@ bool links_by_socket(const Backend& backend)
 
 InitLink::InitLink(const Backend& backend, const Launch& launch) : engine_(backend.engine), launch_(launch)
 {
-    if (links_by_socket(backend))
-        listener_ = listen_on_socket_file(launch.inbox / "link");
-}
-
-std::string InitLink::carrier(const Backend& backend)
-{
-    return links_by_socket(backend) ? std::string(inbox_path) + "/link" : "exec";
+    try {
+        if (may_link_by_socket(backend))
+            listener_ = listen_on_socket_file(launch.inbox / "link");
+    } catch (const Error& failure) {
+        // Some file systems hold no socket, as WSL's Windows drives do not.
+        log_line("link", failure.what());
+    }
 }
 
 std::optional<Multiplexer> InitLink::try_connect(int timeout_ms)

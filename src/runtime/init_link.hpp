@@ -12,7 +12,7 @@ public:
     InitLink(const Backend& backend, const Launch& launch);
 
     /// The argument that tells init which of the two it is.
-    static std::string carrier(const Backend& backend);
+    std::string carrier() const { return listener_ ? std::string(inbox_path) + "/link" : "exec"; }
 
     /// Waits a moment, and gives nothing where init has not called yet.
     std::optional<Multiplexer> try_connect(int timeout_ms);

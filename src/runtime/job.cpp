@@ -2,7 +2,6 @@
 
 #include "follow_lines.hpp"
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
@@ -24,7 +23,7 @@ JobResult run_job(const Backend& backend, const std::string& purpose, const Stri
 JobResult run_job(const Backend& backend, const std::string& purpose, const std::function<void(Launch&)>& fill_in,
                   User& user)
 {
-    const TempFolder scratch(cache_folder());
+    const TempFolder scratch(backend.engine.scratch_folder());
     const auto answer = open_file(scratch.path() / "answer", O_WRONLY | O_CREAT);
     const auto nothing = open_file("/dev/null", O_RDONLY);
     Pipe errors;

@@ -37,6 +37,9 @@ std::map<std::string, std::string> fields_of(std::string_view message)
 
 void require_supported_limits(const Backend& backend)
 {
+    // What init sees decides, then.
+    if (backend.engine.may_have_more_limits && !has_own_kernel(backend.settings.container.runtime))
+        return;
     for (const auto* limit : {"memory", "cpus", "pids"})
         require(backend, limit, has(backend.engine.limits, limit));
 }
@@ -48,8 +51,7 @@ void require_observed_limits(const Backend& backend, const std::map<std::string,
     if (!container.apparmor.empty() && field("apparmor") != container.apparmor)
         throw Error(fmt::format("the AppArmor profile {} is not in force in the container", container.apparmor),
                     "check that the kernel has AppArmor, and load the profile with `apparmor_parser -r`");
-    // gVisor's kernel shows no cgroups. Its limits are applied from outside, to the whole sandbox.
-    if (contains(container.runtime, "runsc"))
+    if (has_own_kernel(container.runtime))
         return;
     const auto at_most = [&](const char* name, double asked) {
         return static_cast<double>(parse_number(field(name)).value_or(UINT64_MAX)) <= asked;

@@ -36,6 +36,12 @@ std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
     return numbers;
 }
 
+Command with_init(const Engine& engine, ContainerSpec spec, const InitLink& link)
+{
+    spec.command.insert(spec.command.begin(), {init_path, link.carrier(), "sh", std::string(inbox_path) + "/enter.sh"});
+    return engine.run_command(spec);
+}
+
 } // namespace
 
 class Session::Supervisor {
@@ -221,8 +227,8 @@ private:
                 ports_.value().add(pair);
         way_in_.emplace(backend_, launch_);
 
-        auto command = launch_command(backend_, launch_);
         const auto& engine = backend_.engine;
+        auto command = with_init(engine, launch_.spec, *way_in_);
         log_line("engine", join(command.arguments, " "));
         if (!engine.sees_our_files) {
             output_of(command);
@@ -433,10 +439,7 @@ void Session::wait_until_removed()
 
 Command launch_command(const Backend& backend, const Launch& launch)
 {
-    auto spec = launch.spec;
-    spec.command.insert(spec.command.begin(),
-                        {init_path, InitLink::carrier(backend), "sh", std::string(inbox_path) + "/enter.sh"});
-    return backend.engine.run_command(spec);
+    return with_init(backend.engine, launch.spec, InitLink(backend, launch));
 }
 
 Outcome run_container(const Backend& backend, const Launch& launch)

@@ -50,8 +50,7 @@ def test_project_packages_and_set_up_are_built_once_and_pruned(podman):
     podman.configure({"agents.claude.preinstalled": "false", "agents.codex.preinstalled": "false", "image.packages": '["hello"]', "image.setup": '["hello > /etc/greeting"]'})
     first, second = podman.run("cat /etc/greeting", timeout=900), podman.run("cat /etc/greeting")
     assert first.stdout == second.stdout == "Hello, world!\n" and "image " not in second.stderr
-    for key in ["agents.claude.preinstalled", "agents.codex.preinstalled", "image.packages", "image.setup"]:
-        del podman.settings[key]
+    podman.settings = podman.setup.config()
     assert len([tag for tag in podman.configure().json("image", "prune") if "project" in tag]) == 1
     assert "image " not in podman.run("true").stderr
 

@@ -149,6 +149,7 @@ class Setup:
         waived = '["memory", "cpus", "pids"]' if self.lacks_limits else "[]"
         return {"container.engine": f'"{self.engine}"', "container.waive": waived, "image.source": '"bootstrap"', "audit.offline": "true", "run.find_tools": "false",
                 "network.groups.forges": '["forge.example.test"]', "network.groups.docs": "[]",
+                "agents.claude.preinstalled": "true", "agents.codex.preinstalled": "true",
                 "agents.claude.settings_above": "[]", "agents.codex.settings_above": "[]", "agents.codex.settings_beneath": "[]"}
 
 

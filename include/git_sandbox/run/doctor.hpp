@@ -15,7 +15,8 @@ struct Check {
 };
 
 /// Checks git, the logins, the engine and the image, then starts a sandbox and looks at each layer from inside.
-std::vector<Check> examine(const Settings& settings, User& user);
+/// The tree is a folder that runs would mount.
+std::vector<Check> examine(const Settings& settings, const fs::path& tree, User& user);
 /// Takes each agent that is installed through one scripted turn.
 std::vector<Check> examine_agents(const Settings& settings, User& user);
 

@@ -19,6 +19,8 @@ struct Engine {
     unsigned cpus = 1;
     /// Which of memory, cpus and pids it says that it can limit.
     Strings limits;
+    /// Rootless Podman on cgroup v2 lists what the caller's own cgroup has, and its containers may get more.
+    bool may_have_more_limits = false;
     std::string storage_folder;
     /// Its socket, where that is a file here.
     std::string socket;
@@ -36,6 +38,9 @@ struct Engine {
     /// The agent's ids. They are root's where only root's would own the user's files.
     std::pair<unsigned, unsigned> agent_ids() const;
 
+    /// Where to put the temporary files that it must read.
+    fs::path scratch_folder() const;
+
     Command command(const Strings& arguments) const;
     /// The usual keys to detach begin with Ctrl-P, which the agents use. Docker cannot do without any.
     std::string detach_keys_option() const;
@@ -51,6 +56,9 @@ struct Engine {
     /// The runtime's flag, and the limits that Podman would otherwise try to raise.
     Strings build_options() const;
 };
+
+/// gVisor and Kata. Their limits are applied from outside, to the whole sandbox, and cannot be seen from within.
+bool has_own_kernel(std::string_view runtime);
 
 std::string new_container_name(std::string_view purpose);
 

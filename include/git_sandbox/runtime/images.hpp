@@ -14,4 +14,7 @@ void tell_if_outdated(const Backend& backend, const Agent& agent, User& user);
 /// Removes the images that these settings do not lead to, and returns their tags.
 Strings prune_unused_images(const Settings& settings);
 
+/// False for one that its first use would install.
+bool is_installed(const Engine& engine, const Settings& settings, const Agent& agent);
+
 } // namespace git_sandbox

@@ -10,7 +10,8 @@ namespace {
 
 int doctor(Invocation& call)
 {
-    const auto checks = (call.arguments.has("--agents") ? examine_agents : examine)(call.settings(), call.terminal);
+    const auto checks = call.arguments.has("--agents") ? examine_agents(call.settings(), call.terminal)
+                                                       : examine(call.settings(), fs::current_path(), call.terminal);
     auto json = Json::array();
     Page page(STDOUT_FILENO);
     for (const auto& check : checks) {

@@ -11,12 +11,15 @@ int image(Invocation& call)
     const auto action = call.action({"build", "update", "prune"});
     const auto settings = call.settings();
     const auto& words = call.arguments.words;
-    if (words.size() > 1 && action != "update")
+    if (words.size() > 1 && action == "prune")
         throw Error(fmt::format("`image {}` takes no name", action));
     Strings report;
     if (action == "build") {
         Engine::forget(settings.container.engine);
-        report = {Backend::prepare(settings, nullptr, call.terminal).image};
+        if (words.size() > 1 && !settings.agents.contains(words[1]))
+            throw Error(fmt::format("`{}` is no agent", words[1]), "name one such as claude or codex, or none");
+        const auto* agent = words.size() > 1 ? &settings.agents.at(words[1]) : nullptr;
+        report = {Backend::prepare(settings, agent, call.terminal).image};
     } else if (action == "update") {
         report = update_agents(settings, words.size() > 1 ? words[1] : "", call.terminal);
     } else {
@@ -34,7 +37,7 @@ int image(Invocation& call)
 CommandSpec image_command()
 {
     return {.name = "image",
-            .usage = "build|update [AGENT]|prune",
+            .usage = "build [AGENT]|update [AGENT]|prune",
             .summary = "build the image, update its agents, or remove old images",
             .most_words = 2,
             .run = image};
