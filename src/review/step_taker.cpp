@@ -191,10 +191,17 @@ void StepTaker::take(const Label& label, std::int64_t back_to)
     for (const auto& plant : find_plants(changes_between(run_.before(), listing), listing, setup_.guarded))
         if (!is_within_any(plant.path, hidden))
             step.review.audit.risks.push_back({"runs-on-host/plant", plant.path});
-    listing = classify(repository_, options_, std::move(listing));
+    ObjectBatch objects(repository_.git(), repository_.objects(), repository_.git().common_dir / "objects");
+    try {
+        listing = classify(repository_, options_, std::move(listing));
+    } catch (const Error&) {
+        // A plant that stops git must not hide itself, or the others.
+        if (!step.review.audit.risks.empty())
+            record(std::move(step), latest_, objects, nullptr);
+        throw;
+    }
 
     auto touched = touched_in(listing, hidden);
-    ObjectBatch objects(repository_.git(), repository_.objects(), repository_.git().common_dir / "objects");
     store(touched, objects);
     auto next = without_plants(run_.before(), with_changes(latest_, touched), setup_.guarded);
     next.clock_ns = listing.clock_ns;

@@ -13,7 +13,7 @@ namespace {
 class Talk {
 public:
     explicit Talk(TestRepo& repo)
-        : repo_(repo), run_(repo.journal.live().at(0)), launch_{.key_relay = KeyRelay{}},
+        : repo_(repo), run_(std::move(repo.journal.live().at(0))), launch_{.key_relay = KeyRelay{}},
           watch_(
               repo.repository, repo.inputs(), run_, &repo.inputs().settings.agents.at("claude"),
               [&](auto text, auto most) { return repo.inputs().scanner().masked_start(text, most); }, launch_)
@@ -141,7 +141,7 @@ TEST_CASE("with no relay, a step is taken once the tree is quiet")
 {
     TestRepo repo;
     const auto run = repo.run([&](const Git&) {
-        const auto live = repo.journal.live().at(0);
+        const auto live = std::move(repo.journal.live().at(0));
         Launch launch;
         StepWatch watch(repo.repository, repo.inputs(), live, nullptr, {}, launch);
         watch.start();
