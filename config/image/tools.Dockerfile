@@ -4,8 +4,11 @@ ARG DEBIAN_FRONTEND=noninteractive
 ARG DEBIAN_MIRROR
 ARG NPM_REGISTRY
 COPY certificates.pem /etc/git-sandbox/certificates.pem
-# The package lists stay, so that `sudo apt-get install` works at once.
-RUN echo 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' > /etc/apt/apt.conf.d/50git-sandbox \
+# The package lists stay, so that `sudo apt-get install` works at once. Manuals and translations are left out.
+RUN printf '%s\n' 'Acquire::https::CaInfo "/etc/git-sandbox/certificates.pem";' 'Acquire::Languages "none";' \
+        'Acquire::GzipIndexes "true";' 'Dir::Cache::srcpkgcache "";' > /etc/apt/apt.conf.d/50git-sandbox \
+ && printf 'path-%s\n' 'exclude=/usr/share/doc/*' 'include=/usr/share/doc/*/copyright' 'exclude=/usr/share/man/*.gz' \
+        'exclude=/usr/share/locale/*.mo' > /etc/dpkg/dpkg.cfg.d/git-sandbox \
  && if [ -n "$DEBIAN_MIRROR" ] && [ -f /etc/apt/sources.list.d/debian.sources ]; then \
         sed -i "s|^URIs: .*/debian\$|URIs: $DEBIAN_MIRROR|" /etc/apt/sources.list.d/debian.sources; fi \
  && apt-get update \

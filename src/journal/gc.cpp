@@ -1,6 +1,7 @@
 #include "git_sandbox/journal/gc.hpp"
 
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/tree/spare_copy.hpp"
 
 namespace git_sandbox {
 
@@ -78,6 +79,7 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
             pruned.runs.push_back(record.id);
     if (dry_run || records.empty())
         return pruned;
+    SpareCopy::remove(repository);
     journal.erase({pruned.runs.begin(), pruned.runs.end()});
     if (const auto alone = FileLock::try_take(sandbox / "store.lock"); alone && journal.live().empty())
         pruned.bytes = repository.store().keep_only(contents_in_use(sandbox / "runs"));

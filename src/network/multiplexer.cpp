@@ -46,7 +46,8 @@ bool should_retry()
 
 Multiplexer::Multiplexer(Side side, Fd input, Fd output)
     : input_(std::move(input)), output_(std::move(output)), next_id_(side == Side::host ? 2 : 1),
-      incoming_(4 * (header_size + largest_payload)), block_(largest_payload)
+      own_window_(side == Side::host ? window : guests_window), incoming_(4 * (header_size + largest_payload)),
+      block_(largest_payload)
 {
     make_nonblocking(input_);
     make_nonblocking(output_);
@@ -57,6 +58,7 @@ void Multiplexer::add_stream(std::uint32_t id, Served served)
     make_nonblocking(served.socket);
     streams_[id].socket = std::move(served.socket);
     streams_[id].was_reset = std::move(served.was_reset);
+    streams_[id].owed_credit = own_window_ - window;
 }
 
 void Multiplexer::open(Fd socket, std::uint16_t port, std::string_view host)
@@ -135,11 +137,11 @@ void Multiplexer::handle(Frame frame, std::uint32_t id, std::string_view payload
     } else if (found != streams_.end()) {
         auto& stream = found->second;
         if (frame == Frame::credit)
-            stream.may_send = std::min(window, stream.may_send + decode(payload));
+            stream.may_send = std::min(guests_window, stream.may_send + decode(payload));
         stream.peer_closed |= frame == Frame::close;
         stream.peer_was_reset |= frame == Frame::close && !payload.empty();
         stream.peer_ended |= frame == Frame::close || frame == Frame::end;
-        if (frame == Frame::data && stream.undelivered.size() + payload.size() > window)
+        if (frame == Frame::data && stream.undelivered.size() + payload.size() > own_window_)
             is_alive_ = false;
         else
             deliver(id, stream, frame == Frame::data ? payload : "");
@@ -161,7 +163,7 @@ void Multiplexer::deliver(std::uint32_t id, Stream& stream, std::string_view fre
         send(Frame::close, id);
 
     stream.owed_credit += taken;
-    if (stream.owed_credit >= window / 4)
+    if (stream.owed_credit >= own_window_ / 4)
         send(Frame::credit, id, encode(std::exchange(stream.owed_credit, 0)));
     // A socket that is closed with no time to linger sends a reset.
     if (const linger none{1, 0}; stream.peer_was_reset)

@@ -9,6 +9,7 @@
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/step_taker.hpp"
 #include "git_sandbox/run/mounts.hpp"
+#include "git_sandbox/tree/spare_copy.hpp"
 #include "reclaim.hpp"
 #include "set_aside.hpp"
 
@@ -66,7 +67,7 @@ void tell_users_work_apart(const Repository& repository, Journal& journal, const
 
 void remove_leftovers(const Run& run, const RunEvents& events)
 {
-    Strings names{"in", "new", "tree", "stop", "allowed", "ports"};
+    Strings names{"in", "new", "tree", "spare", "stop", "allowed", "ports"};
     if (std::ranges::all_of(events.histories, [](const AgentHistory& history) { return history.problem.empty(); }))
         names.emplace_back("git");
     if (std::ranges::count(events.risks, "worktree/unread", &Finding::kind) +
@@ -168,8 +169,10 @@ Review finish_run(const Repository& repository, Journal& journal, const RunInput
         take_snapshot(repository, journal, inputs, run, "after", std::move(listing), user);
     }
     events = run.events();
-    if (run.record.is_isolated)
+    if (run.record.is_isolated) {
         keep_unstored_files(repository, run);
+        SpareCopy::keep(repository, run.copy_folder(), run.view_file("before"), run.changes());
+    }
     remove_leftovers(run, events);
     if (events.top_history() != nullptr && !run.has_view("own"))
         tell_users_work_apart(repository, journal, run);

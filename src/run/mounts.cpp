@@ -7,7 +7,6 @@
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/run/commit_hooks.hpp"
 #include "git_sandbox/runtime/host_paths.hpp"
-#include "git_sandbox/tree/copy.hpp"
 #include "git_sandbox/tree/expected_folders.hpp"
 
 namespace git_sandbox {
@@ -248,10 +247,11 @@ void remove_mount_points(const fs::path& tree, const Strings& mount_points, bool
     }
 }
 
-View copy_without_masked(const Repository& repository, View snapshot, const Masks& masks, const fs::path& folder)
+View copy_without_masked(const Repository& repository, View snapshot, const Masks& masks, const fs::path& folder,
+                         Spare use)
 {
     std::erase_if(snapshot.entries, [&](const Entry& entry) { return masks.contains(entry.path); });
-    return copy_tree(repository, std::move(snapshot), folder);
+    return copy_tree(repository, std::move(snapshot), folder, use);
 }
 
 } // namespace git_sandbox

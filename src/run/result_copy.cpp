@@ -82,7 +82,7 @@ ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, co
     const auto [view, masks, installs] = ShownResult::of(run, std::move(result), inputs.settings);
     user.working_on("copying the result");
     const auto tree = scratch_.path() / "tree";
-    copy_without_masked(repository, view, masks, tree);
+    copy_without_masked(repository, view, masks, tree, Spare::leave);
     const auto mounts = TreeMounts::plan(
         repository, backend_, view, masks,
         {.tree = tree, .folder = scratch_.path(), .owners = {owner_, installs}, .scanner = &inputs.scanner()});

@@ -72,7 +72,7 @@ TreeMounts isolate(const Repository& repository, const RunInputs& inputs, const 
                    const Masks& masks, User& user)
 {
     user.working_on("copying the work tree");
-    auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder());
+    auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder(), Spare::take);
     auto mounts = TreeMounts::plan(repository, backend, run.before(), masks,
                                    {run.copy_folder(),
                                     run.folder(),

@@ -75,7 +75,7 @@ TreeMounts isolate_result(const Repository& repository, const RunInputs& inputs,
 {
     user.working_on("copying the result");
     auto [view, masks, installs] = ShownResult::of(parent, start_after(repository, parent), backend.settings);
-    auto before = copy_without_masked(repository, view, masks, run.copy_folder());
+    auto before = copy_without_masked(repository, view, masks, run.copy_folder(), Spare::take);
     add_agents_commits(parent, view.repositories);
     auto mounts = TreeMounts::plan(repository, backend, view, masks,
                                    {run.copy_folder(),

@@ -105,7 +105,8 @@ private:
         progress_.on_stage("bootstrapping Debian 13 from the apt mirror");
         const TempFolder scratch(engine_.scratch_folder());
         const auto archive = (scratch.path() / "base.tar").string();
-        Command bootstrap{{"mmdebstrap", "--variant=minbase", "--skip=output/dev", "trixie", archive}};
+        Command bootstrap{{"mmdebstrap", "--variant=minbase", "--skip=output/dev", "--dpkgopt=force-unsafe-io",
+                           "--dpkgopt=path-exclude=/usr/share/locale/*.mo", "trixie", archive}};
         if (!mirrors_.debian.empty())
             bootstrap.arguments.push_back(mirrors_.debian);
         run(bootstrap, "bootstrapping Debian 13");

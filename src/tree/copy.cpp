@@ -2,8 +2,11 @@
 
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/tree/mover.hpp"
+#include "git_sandbox/tree/spare_copy.hpp"
 
 #include <fcntl.h>
+
+#include <thread>
 
 namespace git_sandbox {
 
@@ -32,7 +35,7 @@ void write_entry(const Repository& repository, int root, const TreePath& path, c
         throw_errno("write", entry.path);
 }
 
-View copy_tree(const Repository& repository, View snapshot, const fs::path& folder)
+View copy_tree(const Repository& repository, View snapshot, const fs::path& folder, Spare use)
 {
     auto& entries = snapshot.entries;
     std::erase_if(entries, [](const Entry& entry) {
@@ -40,16 +43,24 @@ View copy_tree(const Repository& repository, View snapshot, const fs::path& fold
     });
     fs::create_directories(folder);
     const auto root = open_file(folder, O_RDONLY | O_DIRECTORY);
-    for (const auto& entry : entries)
+    auto spare = use == Spare::take ? std::make_optional<SpareCopy>(repository, entries, folder) : std::nullopt;
+    std::vector<Entry*> folders;
+    std::vector<Entry*> files;
+    for (auto& entry : entries) {
+        entry.flags &= static_cast<unsigned char>(~Entry::foreign_owner);
+        if (spare && spare->supply(entry, root.get()))
+            continue;
+        (entry.kind == Kind::folder ? folders : files).push_back(&entry);
         if (entry.kind == Kind::folder)
             write_entry(repository, root.get(), TreePath(entry.path), entry);
+    }
+    if (spare)
+        spare->remove_rest();
 
     // The work tree's own file is the quicker source, where it is provably the same.
     const auto source_root = open_file(repository.root(), O_RDONLY | O_DIRECTORY);
-    parallel_for(entries.size(), [&](std::size_t i) {
-        auto& entry = entries[i];
-        if (entry.kind == Kind::folder)
-            return;
+    parallel_for(files.size(), [&](std::size_t i) {
+        auto& entry = *files[i];
         const auto original = open_regular_beneath(source_root.get(), entry.path);
         const auto is_unchanged = [&] {
             return original && FileIdentity::of(status_of(original.get())) == entry.identity &&
@@ -60,12 +71,14 @@ View copy_tree(const Repository& repository, View snapshot, const fs::path& fold
         if (from_source && !is_unchanged() && fs::remove(folder / entry.path))
             write_entry(repository, root.get(), TreePath(entry.path), entry);
         entry.identity = identity_of(folder / entry.path);
-        entry.flags &= static_cast<unsigned char>(~Entry::foreign_owner);
     });
     const Mover mover(repository, folder);
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry)
-        if (entry->kind == Kind::folder)
-            mover.set_permissions({.path = entry->path}, entry->permissions);
+    for (auto entry = folders.rbegin(); entry != folders.rend(); ++entry) {
+        mover.set_permissions({.path = (*entry)->path}, (*entry)->permissions);
+        (*entry)->identity = identity_of(folder / (*entry)->path);
+    }
+    // A kernel's longest tick. What was written in the same one as the clock is read would count as touched.
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
     snapshot.clock_ns = file_clock_ns(repository.sandbox_folder());
     return snapshot;
 }

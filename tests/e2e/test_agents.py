@@ -76,6 +76,14 @@ def test_with_the_relay_off_the_agent_holds_the_key_and_the_banner_says_so(repo)
     assert "not relayed: the agent holds ANTHROPIC_API_KEY" in result.stderr and model.credentials() == {REAL_KEY}
 
 
+def test_claude_is_installed_on_first_use_and_only_for_its_own_runs(podman):
+    del podman.settings["agents.claude.preinstalled"], podman.settings["agents.codex.preinstalled"]
+    with MockModel("command -v claude codex > found; true") as model:
+        podman.configure().sandbox("claude", "-p", "go", env=key_for("claude", model), timeout=900)
+    assert podman.read("found") == "/opt/agents/bin/claude\n"
+    assert podman.run("command -v claude || echo none", timeout=900).stdout == "none\n"
+
+
 def test_opencode_is_installed_on_first_use_and_does_a_task(podman):
     podman.configure({"network.deny": '["models.opencode.ai"]'})
     with MockModel("touch made") as model:

@@ -32,6 +32,16 @@ def test_an_isolated_run_can_be_committed_reverted_or_dropped(repo):
     assert repo.state() == before
 
 
+def test_a_second_copy_reuses_the_first_and_has_nothing_of_its_run(repo):
+    repo.commit({name: name for name in ["still", "edited", "timed", "locked", "gone", "linked", "sub/deep"]} | {".gitignore": "*.tmp\n"})
+    look = "stat -c %i still; find . -path ./.git -prune -o -type f -printf '%p %m %n\\n' -o -printf '%p %m\\n' | sort; grep -r '' --exclude-dir=.git | sort"
+    mischief = "echo x >> edited; cp -p timed /tmp; printf TIMED > timed; touch -r /tmp/timed timed; chmod 400 locked; rm gone; ln linked twin; touch sub/left.tmp; mkdir empty"
+    first = repo.run(f"{look}; {mischief}", "--isolate", "--on-exit", "keep").stdout
+    assert repo.exists(".git/sandbox/spare") and repo.run(look, "--isolate").stdout == first
+    repo.sandbox("gc")
+    assert not repo.exists(".git/sandbox/spare")
+
+
 def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
     repo = each_setup
     assert repo.run("touch made /tmp/here; echo working; sleep 600", "--detach").stdout == "1\n"

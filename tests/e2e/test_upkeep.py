@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from setups import DockerEngine
+from setups import DockerEngine, docker_engine
 from terminal import Terminal
 
 
@@ -80,6 +80,17 @@ def test_doctor_sees_each_layer_from_inside_and_gives_fixes(each_setup):
     assert checks["capabilities"]["seen"] == "00000000000404db" and checks["routes"]["result"] == "ok" and "git sandbox login" in checks["claude login"]["fix"]
     broken = each_setup.json("--engine", "docker", "doctor", status=1, env={"DOCKER_HOST": f"unix://{each_setup.top}/none"})[-1]
     assert (broken["name"], broken["result"]) == ("engine", "fail") and broken["fix"]
+
+
+@pytest.mark.needs_root
+def test_doctor_explains_a_folder_that_the_engines_vm_does_not_share(repo):
+    docker_engine().start_blind(repo.path)
+    try:
+        folder = next(check for check in repo.json("doctor", status=1) if check["name"] == "folder")
+        assert folder["result"] == "fail" and str(repo.path) in folder["seen"] and "colima start --mount" in folder["fix"]
+        assert "started" not in repo.run("echo sta''rted", status=125).stdout
+    finally:
+        docker_engine().start_closed()
 
 
 def test_colour_quiet_verbose_and_the_log(repo):

@@ -110,7 +110,8 @@ unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated is
     inputs.save(run);
     take_snapshot(repository, journal, inputs, run, "before", std::move(listing), nobody);
     if (run.record.is_isolated)
-        run.hold("before", copy_tree(repository, run.before(), run.copy_folder())).save(run.view_file("before"));
+        run.hold("before", copy_tree(repository, run.before(), run.copy_folder(), Spare::take))
+            .save(run.view_file("before"));
     run.save(RunSetup{.guarded = paths_git_runs(root(), repository.git(), repository.git().config())});
     live_ = &run;
     agent(agents_git_.emplace(make_agents_git(repository.git(), run, run.tree(repository))));

@@ -26,7 +26,10 @@ class Multiplexer {
 public:
     enum class Side : unsigned char { host, guest };
     static constexpr std::size_t most_streams = 1024;
+    /// The credit that a connection starts with, and the most of it that the host has to hold.
     static constexpr std::size_t window = std::size_t{128} << 10U;
+    /// A download needs more under way, to cross an engine's `exec` at speed. It counts as the container's memory.
+    static constexpr std::size_t guests_window = std::size_t{1} << 20U;
 
     /// Returns the socket that serves a connection which the peer opened, or none to refuse it.
     std::function<Served(std::uint16_t port, std::string_view host)> on_open;
@@ -72,6 +75,7 @@ private:
     Fd input_;
     Fd output_;
     std::uint32_t next_id_;
+    std::size_t own_window_;
     std::map<std::uint32_t, Stream> streams_;
     std::vector<std::pair<int, std::function<void()>>> watched_;
     std::vector<char> incoming_;

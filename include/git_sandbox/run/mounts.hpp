@@ -4,6 +4,7 @@
 #include "git_sandbox/runtime/backend.hpp"
 #include "git_sandbox/runtime/session.hpp"
 #include "git_sandbox/runtime/volumes.hpp"
+#include "git_sandbox/tree/copy.hpp"
 
 namespace git_sandbox {
 
@@ -47,6 +48,7 @@ struct TreeMounts {
 void remove_mount_points(const fs::path& tree, const Strings& mount_points, bool is_copy);
 
 /// copy_tree, without the files that the masks stand for.
-View copy_without_masked(const Repository& repository, View snapshot, const Masks& masks, const fs::path& folder);
+View copy_without_masked(const Repository& repository, View snapshot, const Masks& masks, const fs::path& folder,
+                         Spare use);
 
 } // namespace git_sandbox

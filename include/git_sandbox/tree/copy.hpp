@@ -11,7 +11,10 @@ namespace git_sandbox {
 void write_entry(const Repository& repository, int root, const TreePath& path, const Entry& entry,
                  int same_content = -1);
 
+/// Whether to start from the `SpareCopy`.
+enum class Spare : unsigned char { leave, take };
+
 /// Copies what the snapshot holds, less build output, into a new folder. Returns the view of the copy.
-View copy_tree(const Repository& repository, View snapshot, const fs::path& folder);
+View copy_tree(const Repository& repository, View snapshot, const fs::path& folder, Spare use);
 
 } // namespace git_sandbox
