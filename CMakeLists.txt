@@ -103,6 +103,8 @@ install(FILES docs/git-sandbox.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES config/completions/git-sandbox.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME git-sandbox)
 install(FILES config/completions/git-sandbox.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions RENAME _git-sandbox)
 install(FILES config/completions/git-sandbox.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
+install(PROGRAMS docs/demo.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/git-sandbox)
+install(DIRECTORY docs/demo DESTINATION ${CMAKE_INSTALL_DATADIR}/git-sandbox)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 
 set(CPACK_GENERATOR DEB)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Sets git-sandbox up on Debian or Ubuntu. It is safe to run again.
+# Sets git-sandbox up on Debian, Ubuntu, or a Mac with Homebrew. It is safe to run again.
 #
 #   ./install.sh            install missing packages, build, install, and build the image
 #   ./install.sh demo       the same, then a real run in a scratch repository, with no API key
@@ -15,53 +15,65 @@ build_packages="git ca-certificates cmake ninja-build g++ pkg-config man-db catc
     libtomlplusplus-dev libre2-dev libvectorscan-dev nlohmann-json3-dev libyaml-cpp-dev libpugixml-dev
     libcurl4-openssl-dev libboost-dev libssl-dev libutf8proc-dev zlib1g-dev"
 bootstrap_packages="mmdebstrap debian-archive-keyring uidmap"
-podman_packages="podman runc containers-storage fuse-overlayfs slirp4netns iptables"
+podman_packages="podman runc containers-storage fuse-overlayfs slirp4netns passt iptables nftables"
 test_packages="python3-pytest tmux strace git-lfs openssh-client openssl iproute2 bash-completion zsh fish curl dpkg-dev file"
+brew_packages="cmake ninja pkgconf catch2 libgit2 cli11 spdlog fmt tomlplusplus re2 vectorscan nlohmann-json yaml-cpp pugixml boost
+    openssl@3 utf8proc"
 
 say() { printf '\n==> %s\n' "$*"; }
 is_root() { [ "$(id -u)" = 0 ]; }
+is_mac() { [ "$(uname)" = Darwin ]; }
+fail() { echo "$*" >&2 && exit 1; }
 engine_answers() { docker info > /dev/null 2>&1 || podman info > /dev/null 2>&1; }
 
 install_packages() {
-    command -v apt-get > /dev/null || { echo "This script needs apt. docs/install.md has the steps for other systems." >&2 && exit 1; }
+    command -v apt-get > /dev/null || fail "This script needs apt or Homebrew. docs/install.md has the steps for other systems."
     missing=
     for package in "$@"; do
         [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null)" = installed ] || missing="$missing $package"
     done
     [ -n "$missing" ] || return 0
-    say "Installing with apt:$missing"
     as_root=sudo
     ! is_root || as_root=
     $as_root apt-get update -qq
+    libgit2=$(apt-cache show --no-all-versions libgit2-dev | sed -n 's/^Version: //p')
+    dpkg --compare-versions "$libgit2" ge 1.5 ||
+        fail "This system is too old: its libgit2 is ${libgit2:-missing}. git-sandbox needs Debian 12, Ubuntu 24.04 or later. Nothing was installed."
+    say "Installing with apt:$missing"
     # shellcheck disable=SC2086 # a list of words
     $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends $missing > /dev/null
 }
 
-# Rootless engines have no limits under cgroup v1. The demo runs nothing but our own script, so it does without.
-demo_waivers() {
-    is_root || [ -e /sys/fs/cgroup/cgroup.controllers ] || docker info > /dev/null 2>&1 ||
-        echo --waive memory --waive cpus --waive pids
+prepare_debian() {
+    packages="$build_packages $bootstrap_packages"
+    engine_answers || packages="$packages $podman_packages"
+    # A rootless engine gets its limits from systemd, over the user's bus.
+    needs_bus=
+    is_root || [ ! -d /run/systemd/system ] || [ -S "${XDG_RUNTIME_DIR:-}/bus" ] || needs_bus=yes
+    [ -z "$needs_bus" ] || packages="$packages dbus-user-session"
+    if [ "$action" = test ]; then
+        packages="$packages $test_packages"
+        # As root the tests start both engines, and gVisor.
+        ! is_root || packages="$packages $podman_packages runsc"
+        ! is_root || command -v dockerd > /dev/null || packages="$packages docker.io"
+    fi
+    # shellcheck disable=SC2086 # a list of words
+    install_packages $packages
+    # From Debian 13 on, the client is a package of its own.
+    ! command -v dockerd > /dev/null || command -v docker > /dev/null || install_packages docker-cli
+    [ -z "$needs_bus" ] || { systemctl --user daemon-reload && systemctl --user start dbus.socket; } ||
+        say "Log in again before the first run, so that the engine can apply limits"
 }
 
-demo() {
-    scratch=$(mktemp -d)
-    trap 'cd "$scratch/shop" && git sandbox -q volumes reset --yes; rm -rf "$scratch"' EXIT
-    cp -R docs/demo "$scratch/shop"
-    cd "$scratch/shop"
-    git init -q
-    echo .env > .gitignore
-    git add -A
-    git -c user.name=demo -c user.email=demo@localhost -c commit.gpgSign=false commit -qm "Start"
-    echo "DB_PASSWORD=demo-$$" > .env
-    echo "my own notes" > notes.txt
-
-    say "git sandbox run -- sh careless-agent.sh"
-    # shellcheck disable=SC2046 # a list of words
-    git sandbox --offline --on-exit keep $(demo_waivers) run -- sh careless-agent.sh < /dev/null
-    say "git sandbox revert --yes"
-    git sandbox revert --yes
-    [ "$(git status --porcelain)" = "?? notes.txt" ]
-    say "All is as it was. Now try \`git sandbox claude\` in a repository of your own."
+prepare_mac() {
+    command -v brew > /dev/null || fail "This script needs Homebrew, from https://brew.sh."
+    [ "$action" != test ] || fail "The tests need Linux."
+    engine_answers || fail "No container engine answers. Start Docker Desktop, or run \`brew install colima docker && colima start\`."
+    say "Installing with Homebrew"
+    # shellcheck disable=SC2086 # a list of words
+    HOMEBREW_NO_INSTALL_UPGRADE=1 brew install --quiet $brew_packages
+    CMAKE_PREFIX_PATH=$(brew --prefix)
+    export CMAKE_PREFIX_PATH
 }
 
 # The tests of reftable need git 2.48 or later.
@@ -78,7 +90,7 @@ fetch_new_git() {
 
 uninstall() {
     PATH=$prefix/bin:$PATH
-    command -v git-sandbox > /dev/null || { echo "git-sandbox is not installed in $prefix. Set PREFIX to where it is." >&2 && exit 1; }
+    command -v git-sandbox > /dev/null || fail "git-sandbox is not installed in $prefix. Set PREFIX to where it is."
     consent=--yes
     [ ! -t 0 ] || consent=
     for engine in docker podman; do
@@ -88,7 +100,8 @@ uninstall() {
             echo "$engine does not answer, so whatever git-sandbox has there stays." >&2
         fi
     done
-    rm -rf "${XDG_CACHE_HOME:-$HOME/.cache}/git-sandbox" "${XDG_STATE_HOME:-$HOME/.local/state}/git-sandbox" "$prefix/share/doc/git-sandbox"
+    rm -rf "${XDG_CACHE_HOME:-$HOME/.cache}/git-sandbox" "${XDG_STATE_HOME:-$HOME/.local/state}/git-sandbox" "$prefix/share/doc/git-sandbox" \
+        "$prefix/share/git-sandbox"
     rm -f "$prefix/bin/git-sandbox" "$prefix/share/man/man1/git-sandbox.1" "$prefix/share/bash-completion/completions/git-sandbox" \
         "$prefix/share/zsh/vendor-completions/_git-sandbox" "$prefix/share/fish/vendor_completions.d/git-sandbox.fish"
     say "Removed. Your own config file stays, and so do each repository's runs, in .git/sandbox and refs/sandbox."
@@ -102,7 +115,7 @@ uninstall)
     exit
     ;;
 */* | *:*)
-    install_packages git ca-certificates
+    is_mac || install_packages git ca-certificates
     clone=$(mktemp -d)
     trap 'rm -rf "$clone"' EXIT
     git clone -q --depth 1 -- "$action" "$clone"
@@ -113,22 +126,13 @@ uninstall)
 esac
 
 cd "$(dirname "$0")"
-packages="$build_packages $bootstrap_packages"
-engine_answers || packages="$packages $podman_packages"
-if [ "$action" = test ]; then
-    packages="$packages $test_packages"
-    # As root the tests start both engines, and gVisor.
-    ! is_root || packages="$packages $podman_packages runsc"
-    ! is_root || command -v dockerd > /dev/null || packages="$packages docker.io"
-fi
-# shellcheck disable=SC2086 # a list of words
-install_packages $packages
+if is_mac; then prepare_mac; else prepare_debian; fi
 
 say "Building, and installing in $prefix"
 cmake --preset release > /dev/null
 target=git-sandbox
 [ "$action" != test ] || target=all
-cmake --build build/release --target "$target" --parallel "$(nproc)"
+cmake --build build/release --target "$target" --parallel "$(nproc 2> /dev/null || sysctl -n hw.ncpu)"
 cmake --install build/release --prefix "$prefix" > /dev/null
 case :$PATH: in
 *:"$prefix/bin":*) ;;
@@ -142,4 +146,4 @@ if [ "$action" = test ]; then
 fi
 say "Building the image, which takes a few minutes the first time"
 (cd / && git sandbox image build)
-[ "$action" != demo ] || demo
+[ "$action" != demo ] || docs/demo.sh

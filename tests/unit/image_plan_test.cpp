@@ -2,7 +2,6 @@
 #include "git_sandbox/runtime/image_plan.hpp"
 #include "test.hpp"
 
-
 using namespace git_sandbox;
 
 TEST_CASE("an update keeps the base image of the first release, and builds git-sandbox's own code last")
