@@ -4,8 +4,10 @@
 #   ./install.sh            install missing packages, build, install, and build the image
 #   ./install.sh demo       the same, then a real run in a scratch repository, with no API key
 #   ./install.sh test       the same set-up, then all the tests
+#   ./install.sh program    only build and install, with no engine and no image
 #   ./install.sh URL        clone that repository, and install from it
 #   ./install.sh uninstall  remove the program, its images, volumes and logins; stored runs stay
+#   ./install.sh packages   list the Debian packages that the build needs
 #
 # PREFIX is where it goes: ~/.local, or /usr/local for root. sudo is used for packages only.
 set -eu
@@ -24,7 +26,7 @@ say() { printf '\n==> %s\n' "$*"; }
 is_root() { [ "$(id -u)" = 0 ]; }
 is_mac() { [ "$(uname)" = Darwin ]; }
 fail() { echo "$*" >&2 && exit 1; }
-engine_answers() { docker info > /dev/null 2>&1 || podman info > /dev/null 2>&1; }
+needs_no_engine() { [ "$action" = program ] || docker info > /dev/null 2>&1 || podman info > /dev/null 2>&1; }
 
 install_packages() {
     command -v apt-get > /dev/null || fail "This script needs apt or Homebrew. docs/install.md has the steps for other systems."
@@ -46,7 +48,7 @@ install_packages() {
 
 prepare_debian() {
     packages="$build_packages $bootstrap_packages"
-    engine_answers || packages="$packages $podman_packages"
+    needs_no_engine || packages="$packages $podman_packages"
     # A rootless engine gets its limits from systemd, over the user's bus.
     needs_bus=
     is_root || [ ! -d /run/systemd/system ] || [ -S "${XDG_RUNTIME_DIR:-}/bus" ] || needs_bus=yes
@@ -68,7 +70,7 @@ prepare_debian() {
 prepare_mac() {
     command -v brew > /dev/null || fail "This script needs Homebrew, from https://brew.sh."
     [ "$action" != test ] || fail "The tests need Linux."
-    engine_answers || fail "No container engine answers. Start Docker Desktop, or run \`brew install colima docker && colima start\`."
+    needs_no_engine || fail "No container engine answers. Start Docker Desktop, or run \`brew install colima docker && colima start\`."
     say "Installing with Homebrew"
     # shellcheck disable=SC2086 # a list of words
     HOMEBREW_NO_INSTALL_UPGRADE=1 brew install --quiet $brew_packages
@@ -109,7 +111,11 @@ uninstall() {
 
 if is_root; then prefix=${PREFIX:-/usr/local}; else prefix=${PREFIX:-$HOME/.local}; fi
 case $action in
-install | demo | test) ;;
+install | demo | test | program) ;;
+packages)
+    echo "$build_packages" | xargs
+    exit
+    ;;
 uninstall)
     uninstall
     exit
@@ -122,7 +128,7 @@ uninstall)
     sh "$clone/install.sh" "${2:-install}"
     exit
     ;;
-*) sed -n '2,10s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
+*) sed -n '2,12s/^# \{0,1\}//p' "$0" >&2 && exit 2 ;;
 esac
 
 cd "$(dirname "$0")"
@@ -144,6 +150,7 @@ if [ "$action" = test ]; then
     say "Testing"
     exec ctest --test-dir build/release --verbose --parallel 2
 fi
+[ "$action" != program ] || exit 0
 say "Building the image, which takes a few minutes the first time"
 (cd / && git sandbox image build)
 [ "$action" != demo ] || docs/demo.sh

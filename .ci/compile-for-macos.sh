@@ -17,4 +17,3 @@ for module in src/*/; do
         -I. -Iinclude -isystem "$tools/include" -isystem "$tools/include/hs" -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB \
         -DGIT_SANDBOX_VERSION='"0"' -c "$unit" -o "$unit.o"
 done
-echo "macOS: compiles"

@@ -1,13 +1,14 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|steps|install|tools|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|agent|steps|install|tools|network|stress]...
 
 FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. Without one, its rows are left out.
 The first three parts need no engine.
 """
 
 import argparse
+import ctypes
 import json
 import os
 import shutil
@@ -20,7 +21,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import setups
-from mock_model import MockModel
+from mock_model import FINAL_WORDS, MockModel
 from package_services import PackageServices
 from repo import Repo
 from servers import Server
@@ -42,6 +43,10 @@ def milliseconds(seconds):
 def compare(repo, what, ours, baselines, goal, rounds=15, prepare=None):
     """Medians of rounds in which the two take turns. The baseline is the sum of its commands."""
     pairs = [(timed(repo, ["git-sandbox", *ours], prepare), sum(timed(repo, command, prepare) for command in baselines)) for _ in range(rounds)]
+    report(what, pairs, goal)
+
+
+def report(what, pairs, goal):
     mine, theirs = (statistics.median(column) for column in zip(*pairs))
     print(f"| {what} | {milliseconds(mine)} | {milliseconds(theirs)} | {mine / theirs:.3g}× | {goal} |", flush=True)
 
@@ -142,12 +147,59 @@ def bench_run(setup, large):
         for i in range(2000):
             repo.write(f"dist/{i % 20}/{i}", os.urandom(100_000))
         bench_warm_run(repo, "small, with 200 MB of build output in 2,000 files", 0)
+    with Repo(setup) as repo, Repo(setup) as bare:
+        for each in (repo, bare):
+            each.commit({".gitignore": "node_modules\ntarget\n", "package.json": {}, "Cargo.toml": ""})
+        for i in range(50_000):
+            repo.write(f"node_modules/p{i % 1000}/{i}.js", f"line {i:14}\n" * 1000)
+        for i in range(2000):
+            repo.write(f"target/debug/{i % 20}/{i}.o", os.urandom(1_000_000))
+        repo.run("true", timeout=900)
+        compare(repo, "a warm run with 1 GB of `node_modules` and 2 GB of `target`, beside one without", ["run", "--", "true"], [["git", "-C", bare.path, "sandbox", "run", "--", "true"]], "1.15×")
+        for each in (repo, bare):
+            each.sandbox("volumes", "reset", "--yes")
     if large:
         bench_warm_run(large, "Linux", 2)
         large.host("rm -rf .git/sandbox/trees")
         for name in ("first", "warm"):
             peak_memory(large, f"Linux: a {name} run", "run", "--", "sh", "-c", change_ten(large))
-        large.host("git checkout -q .; git-sandbox volumes reset --yes")
+        large.host("git checkout -q .; sleep 1; git status")
+        bench_isolate(large)
+        large.sandbox("volumes", "reset", "--yes")
+
+
+def bench_isolate(large):
+    """The copy is ready when the engine is asked for the container. Each run changes ten files of it."""
+    path = large.environment["PATH"]
+    large.wrap(large.setup.engine, 'case $1 in run) date +%s.%N > ~/asked; esac')
+
+    def ready():
+        started = time.time()
+        large.run(change_ten(large), "--isolate", "--on-exit", "revert", timeout=900)
+        return float(large.read(large.home / "asked")) - started
+
+    ready()
+    report("Linux: a repeat `--isolate` is ready", [(ready(), timed(large, ["git", "status"])) for _ in range(7)], "3×")
+    large.environment["PATH"] = path
+
+
+def bench_agent(setup):
+    """All of it is in the network namespace with no way out, where a bare container can reach the mock too."""
+    setups.closed_network()
+    with open("/proc/thread-self/ns/net") as own, open(f"/run/netns/{setups.NAMESPACE}") as closed, Repo(setup) as repo:
+        assert ctypes.CDLL(None).setns(closed.fileno(), 0) == 0
+        with MockModel("true") as model:
+            variables = {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": model.url}
+            repo.commit({"a": "a"}).environment |= variables
+            plan = repo.json("--dry-run", "claude")
+            variables |= {"IS_SANDBOX": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+            bare = [setup.engine, "run", "--rm", "--network=host", *(word for word in plan["command"] if word.startswith(("--runtime=", "--ulimit="))),
+                    f"--volume={repo.path}:/work", f"--volume={repo.make_folder(repo.top / 'agent')}:/home/agent", "--workdir=/work",
+                    *(f"--env={name}={value}" for name, value in variables.items()), plan["image"], "claude", "--dangerously-skip-permissions", "-p", "go"]
+            assert FINAL_WORDS in repo.execute(bare).stdout and FINAL_WORDS in repo.sandbox("claude", "-p", "go").stdout
+            compare(repo, f"a warm `claude -p` of one command on {setup.engine}, beside the same in a bare container", ["claude", "-p", "go"], [bare], "1.1×")
+        repo.sandbox("volumes", "reset", "--yes")
+        assert ctypes.CDLL(None).setns(own.fileno(), 0) == 0
 
 
 def bench_steps(setup, large):
@@ -183,7 +235,7 @@ def bench_steps(setup, large):
 
 def bench_scan(setup, large, gitleaks):
     if large:
-        compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "2×", 9)
+        compare(large, "Linux: an uncached scan, beside `rg -uuu -c`", ["scan", "--no-cache"], [["rg", "-uuu", "-c", "-g", "!.git", "one_literal", "."]], "1.5×", 9)
         if gitleaks:
             compare(large, "Linux: an uncached scan, beside gitleaks", ["scan", "--no-cache"], [[gitleaks, "detect", "--no-git"]], "0.005×", 1)
         compare(large, "Linux: a repeat scan, beside `git status --ignored`", ["scan"], [["git", "status", "--ignored"]], "1.5×")
@@ -263,7 +315,7 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "steps", "install", "tools", "network"])
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "agent", "steps", "install", "tools", "network"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
@@ -273,6 +325,7 @@ def main():
                  "run": lambda: bench_run(setups.with_image(names[0]), large), "install": lambda: options.npm and bench_install(setups.with_image(names[0]), options.npm),
                  "network": lambda: bench_network(setups.with_image(names[0])), "steps": lambda: bench_steps(setups.with_image(names[0]), large),
                  "tools": lambda: bench_tools(setups.with_image(names[0])),
+                 "agent": lambda: setups.IS_ROOT and [bench_agent(setups.with_image(name)) for name in names],
                  "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
         for part in options.parts:
