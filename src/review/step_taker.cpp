@@ -152,6 +152,8 @@ void StepTaker::store(std::vector<Change>& touched, ObjectBatch& objects)
         entry->set(Entry::filtered);
 
     const auto root = open_file(options_.tree, O_RDONLY | O_DIRECTORY);
+    // It is made on first use, which must not be on several threads at once.
+    auto& scanner = inputs_.scanner();
     parallel_for(jobs.size(), [&](std::size_t i) {
         const auto& old = jobs[i]->before;
         auto& entry = *entries[i];
@@ -163,7 +165,7 @@ void StepTaker::store(std::vector<Change>& touched, ObjectBatch& objects)
         } else if (const auto content = read_settled(root.get(), entry)) {
             entry.id = ObjectId::of("blob", *content);
             if (entry.kind == Entry::Kind::file)
-                inputs_.scanner().mark(entry, *content);
+                scanner.mark(entry, *content);
             entry.storage = entry.must_be_private() ? Entry::Storage::private_store : Entry::Storage::repository;
             if (old && old->id == entry.id)
                 entry.storage = old->storage;

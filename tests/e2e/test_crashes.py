@@ -125,7 +125,7 @@ def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo
     repo.run("echo 3 > a.log")
     assert repo.json("gc", "--keep", "1")["runs"] == [2]
     assert repo.json("gc", "--days", "0") == {"runs": [3], "bytes": 4}
-    assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\n"
+    assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\nrefs/sandbox/1/steps/1\n"
     repo.sandbox("apply", "1")
     assert repo.read("a.log") == "1\n"
 

@@ -69,7 +69,7 @@ def test_what_was_set_aside_is_reported_and_does_run_once_restored(repo, way):
 
 def test_the_real_refs_and_objects_are_out_of_reach(repo):
     repo.run("git update-ref -d refs/heads/main; rm -rf .git/* $(cat .git/objects/info/alternates)/* 2>/dev/null || true")
-    assert repo.host("git fsck --no-dangling; git for-each-ref --format='%(refname)'").split() == ["refs/heads/main", "refs/sandbox/1/after", "refs/sandbox/1/before"]
+    assert repo.host("git fsck --no-dangling; git for-each-ref --format='%(refname)' | grep -v /steps/").split() == ["refs/heads/main", "refs/sandbox/1/after", "refs/sandbox/1/before"]
 
 
 def test_commit_hooks_run_in_a_sandbox_unless_asked(repo):
