@@ -59,10 +59,12 @@ void ConversationLog::see_request(const ModelRequest& request)
     const bool asks_search_api = is_within_any(request.path, search_paths_);
     // Claude Code searches by a request of its own, with a tool that the vendor runs.
     const bool is_search = asks_search_api || contains(request.body, R"("type":"web_search_2)");
-    const auto prompt = [&] { return Question::read(request.body, not_typed_).prompt; };
+    const auto prompt = [&] { return Question::read(request.body, words_).prompt; };
     change([&](Conversation& now) {
+        // An errand can have a conversation of its own.
         for (const auto& [name, value] : request.headers)
-            if (lowercase(name) == header_ && plain_id.found_in(value))
+            if (lowercase(name) == header_ && value != now.id && plain_id.found_in(value) &&
+                (now.id.empty() || Question::read(request.body, words_).offers_tools))
                 now.id = value;
         if (now.prompt.empty() && ++requests_ <= 20)
             now.prompt = mask_(prompt(), 1000);

@@ -94,16 +94,19 @@ std::size_t frame_length(std::string_view bytes)
 
 } // namespace
 
-Question Question::read(std::string_view request_body, const Pattern& not_typed)
+Question Question::read(std::string_view request_body, const AgentWords& words)
 {
     const auto request = document_in(request_body);
     Question question{.offers_tools = !member(request, "tools").empty() || !member(request, "tool_choice").empty()};
     for (const auto* key : {"messages", "input", "contents"}) {
         for (const auto& message : member(request, key)) {
             const auto role = text_of(message, "role");
+            auto typed = role == "user" ? typed_text(message, words.not_typed) : "";
+            if (!typed.empty() && words.errand.found_in(typed))
+                return {};
             if (add_calls(message, question.calls) || role == "assistant" || role == "model")
                 question.prompt.clear();
-            else if (auto typed = role == "user" ? typed_text(message, not_typed) : ""; !typed.empty())
+            else if (!typed.empty())
                 question.prompt = std::move(typed);
         }
     }

@@ -13,10 +13,11 @@ using namespace std::chrono_literals;
 StepWatch::StepWatch(const Repository& repository, const RunInputs& inputs, const Run& run, const Agent* agent,
                      TextMask mask, Launch& launch)
     : repository_(repository), inputs_(inputs), run_(repository.sandbox_folder(), run.record),
-      agent_(agent != nullptr ? *agent : Agent{}), not_typed_(agent_.not_typed), mask_(std::move(mask)),
+      agent_(agent != nullptr ? *agent : Agent{}), words_(agent_), mask_(std::move(mask)),
       is_relayed_(launch.key_relay.has_value())
 {
-    not_typed_.check();
+    words_.not_typed.check();
+    words_.errand.check();
     if (launch.key_relay)
         launch.key_relay->follow = std::bind_front(&StepWatch::follow, this);
     launch.stop.other_reason = [this] {
@@ -119,7 +120,7 @@ void StepWatch::follow(const ModelRequest& request, const SendToModel& send)
 bool StepWatch::take_question(const ModelRequest& request)
 {
     constexpr std::size_t most_actions = 20;
-    const auto question = Question::read(request.body, not_typed_);
+    const auto question = Question::read(request.body, words_);
     const bool is_users = question.offers_tools && std::ranges::none_of(request.headers, [&](const auto& header) {
                               return lowercase(header.first) == agent_.subagent_header;
                           });

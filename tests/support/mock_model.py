@@ -71,7 +71,8 @@ class MockModel(Server):
     def responses(self, body):
         done = sum(item.get("type", "").endswith("call_output") for item in body["input"])
         commands = self.commands_left(body["input"]) if isinstance(self.command, dict) else [self.command][done:]
-        if not commands:
+        # Codex asks for a title in a conversation of its own, which must be answered in a set format.
+        if not commands or "format" in body.get("text", {}):
             item = {"type": "message", "role": "assistant", "id": "msg_1", "content": [{"type": "output_text", "text": FINAL_WORDS}]}
         elif isinstance(self.command, list):
             script = "".join(f"text(await tools.{name}({json.dumps(arguments)}));" for name, arguments in self.command)

@@ -8,10 +8,10 @@ using namespace git_sandbox;
 
 namespace {
 
-Question question_in(std::string_view body)
+Question question_in(std::string_view body, const std::string& agent = "claude")
 {
-    static const Pattern not_typed(Settings::from(Layers()).agents.at("claude").not_typed);
-    return Question::read(body, not_typed);
+    static const auto settings = Settings::from(Layers());
+    return Question::read(body, AgentWords(settings.agents.at(agent)));
 }
 
 Strings calls_in(std::string_view body)
@@ -85,6 +85,15 @@ TEST_CASE("the prompt is what the user has typed since the model spoke, in a req
           R"({"tools": [1], "messages": [{"role": "user", "content": "[Request interrupted by user]"}]})",
           R"({"tools": [1], "input": [{"role": "user", "content": "go"}, {"type": "function_call"}]})"})
         CHECK(question_in(other).prompt.empty());
+}
+
+TEST_CASE("Codex's request for a title is an errand, though it offers tools")
+{
+    const auto question = question_in(R"({"tool_choice": "auto", "input": [
+        {"role": "user", "content": [{"text": "Generate a concise, single-line task title for: go"}]}]})",
+                                      "codex");
+    CHECK(!question.offers_tools);
+    CHECK(question.prompt.empty());
 }
 
 TEST_CASE("a tool call is named with what it works on, in each vendor's shape")

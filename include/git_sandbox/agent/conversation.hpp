@@ -1,6 +1,6 @@
 #pragma once
 
-#include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/agent/exchange.hpp"
 #include "git_sandbox/config/agent.hpp"
 #include "git_sandbox/network/proxy.hpp"
 
@@ -39,8 +39,8 @@ using TextMask = std::function<std::string(std::string_view, std::size_t)>;
 class ConversationLog {
 public:
     ConversationLog(const Agent& agent, const fs::path& run_folder, TextMask mask)
-        : header_(agent.conversation_header), search_paths_(agent.search_paths), not_typed_(agent.not_typed),
-          mask_(std::move(mask)), file_(conversation_file(run_folder))
+        : header_(agent.conversation_header), search_paths_(agent.search_paths), words_(agent), mask_(std::move(mask)),
+          file_(conversation_file(run_folder))
     {
     }
 
@@ -50,7 +50,7 @@ public:
 private:
     std::string header_;
     Strings search_paths_;
-    Pattern not_typed_;
+    AgentWords words_;
     TextMask mask_;
     fs::path file_;
     std::mutex mutex_;

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/json.hpp"
 #include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/config/agent.hpp"
 
 #include <cstdint>
 
@@ -31,6 +32,14 @@ struct ToolCall {
     std::string text;
 };
 
+/// What an agent writes in the user's name, as config/agents.toml describes it.
+struct AgentWords {
+    explicit AgentWords(const Agent& agent) : not_typed(agent.not_typed), errand(agent.errand) {}
+
+    Pattern not_typed;
+    Pattern errand;
+};
+
 struct Question {
     /// False for the agent's own errands, such as a request for a title.
     bool offers_tools = false;
@@ -39,8 +48,8 @@ struct Question {
     /// All of the conversation's, oldest first.
     std::vector<ToolCall> calls;
 
-    /// Empty for a body that cannot be read. `not_typed` matches what the agent writes in the user's name.
-    static Question read(std::string_view request_body, const Pattern& not_typed);
+    /// Empty for a body that cannot be read.
+    static Question read(std::string_view request_body, const AgentWords& words);
 };
 
 /// Reads one reply as it comes: as server-sent events, as one JSON document, or in Bedrock's frames.

@@ -76,6 +76,7 @@ struct Agent {
     std::string conversation_header;
     std::string subagent_header;
     std::string not_typed;
+    std::string errand;
     Strings resume_by_id;
     Strings resume_keeps;
     Strings resume_after;

@@ -41,7 +41,7 @@ private:
     /// Its own, since a Run is for one thread.
     Run run_;
     Agent agent_;
-    Pattern not_typed_;
+    AgentWords words_;
     TextMask mask_;
     bool is_relayed_;
     bool takes_steps_ = false;
