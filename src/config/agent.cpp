@@ -47,6 +47,10 @@ Agent Agent::from_table(const std::string& name, const Json& table)
         agent.command = {name};
     if (agent.version.empty())
         agent.version = "latest";
+    // An empty expression would match every message.
+    for (auto* expression : {&agent.not_typed, &agent.errand})
+        if (expression->empty())
+            *expression = "^$";
     return agent;
 }
 

@@ -87,6 +87,14 @@ TEST_CASE("the prompt is what the user has typed since the model spoke, in a req
         CHECK(question_in(other).prompt.empty());
 }
 
+TEST_CASE("every agent's prompt is found, whichever of its own words its table names")
+{
+    const auto settings = Settings::from(Layers());
+    for (const auto& entry : settings.agents)
+        CHECK(question_in(R"({"tools": [1], "messages": [{"role": "user", "content": "go"}]})", entry.first).prompt ==
+              "go");
+}
+
 TEST_CASE("Codex's request for a title is an errand, though it offers tools")
 {
     const auto question = question_in(R"({"tool_choice": "auto", "input": [
