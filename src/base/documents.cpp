@@ -33,7 +33,7 @@ Json convert(const YAML::Node& node, int depth, std::int64_t& budget)
 Json parse_yaml(const std::string& text)
 {
     try {
-        auto budget = (20 * std::ssize(text)) + 100'000;
+        std::int64_t budget = (20 * std::ssize(text)) + 100'000;
         // pnpm can write two documents, of which the last is the project's.
         const auto documents = YAML::LoadAll(text);
         auto value = documents.empty() ? Json() : convert(documents.back(), 0, budget);

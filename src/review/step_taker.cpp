@@ -131,7 +131,7 @@ void StepTaker::store(std::vector<Change>& touched, ObjectBatch& objects)
         if (change.after && change.after->has_content())
             jobs.push_back(&change);
     std::ranges::stable_sort(jobs, {}, [](const Change* change) { return change->latest().identity.size; });
-    const auto free = fs::space(run_.folder()).available;
+    const std::uint64_t free = fs::space(run_.folder()).available;
     auto room = (free - std::min(free, least_free_)) / 2;
     std::erase_if(jobs, [&](Change* change) {
         auto& entry = change->after.value();

@@ -154,7 +154,8 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     start_run_log(run.folder() / "log");
     user.tell("snapshot", run.ref("before"));
     tell_what_is_not_kept(listing, settings.snapshot.ignored_limit, user);
-    reserve_space(reserve_file(run), std::min(2 * room_for_records(listing), fs::space(run.folder()).available / 4));
+    reserve_space(reserve_file(run),
+                  std::min<std::uint64_t>(2 * room_for_records(listing), fs::space(run.folder()).available / 4));
 
     // Once the engine has the terminal, Ctrl-C no longer reaches us, so only a quick snapshot waits until then.
     constexpr std::uint64_t quick_size = std::uint64_t{8} << 20U;

@@ -243,7 +243,7 @@ void store_contents(const Repository& repository, View& surveyed, const StoreOpt
     auto jobs = jobs_for(surveyed, options);
     find_conversions(repository.objects(), git_for_attributes(git.with_work_tree(options.tree), surveyed), jobs);
     // A pack is on the disk twice for a moment.
-    const auto free = fs::space(repository.sandbox_folder()).available;
+    const std::uint64_t free = fs::space(repository.sandbox_folder()).available;
     fit_on_disk(jobs, (free - std::min(free / 8 * 7, room_for_records(surveyed))) / 2, options.moment);
 
     for (int tries = 0; tries < 3; ++tries) {

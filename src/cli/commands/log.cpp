@@ -51,8 +51,11 @@ void write_step(Page& page, const Timeline& timeline, const Step& step, const St
         all.added += file.added;
         all.removed += file.removed;
     }
+    const std::time_t time = step.time;
+    std::tm local{};
+    localtime_r(&time, &local);
     page.add(fmt::format("  {:<{}}", timeline.name(step.number), indent.size() - 2), Colour::yellow)
-        .add(fmt::format("{:%H:%M:%S}  ", fmt::localtime(step.time)), Colour::dim)
+        .add(fmt::format("{:%H:%M:%S}  ", local), Colour::dim)
         .add(paths.empty() ? "no file" : join_some(paths));
     if (all.added + all.removed > 0)
         page.add(fmt::format("  +{}", all.added), Colour::green).add(fmt::format(" -{}", all.removed), Colour::red);
