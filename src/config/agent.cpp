@@ -47,8 +47,8 @@ Agent Agent::from_table(const std::string& name, const Json& table)
         agent.command = {name};
     if (agent.version.empty())
         agent.version = "latest";
-    // An empty expression would match every message.
-    for (auto* expression : {&agent.not_typed, &agent.errand})
+    // An empty expression would match every text.
+    for (auto* expression : {&agent.not_typed, &agent.errand, &agent.host_only_env})
         if (expression->empty())
             *expression = "^$";
     return agent;

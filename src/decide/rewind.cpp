@@ -76,7 +76,7 @@ RunEvents events_at(const Repository& repository, const Run& run, const Step& st
         for (const auto& worktree : events.worktrees)
             if (const auto tip = at_end.refs.find(worktree.branch()); tip != at_end.refs.end())
                 then.refs[tip->first] = tip->second;
-        then = git ? history_as_at(*git, start, std::move(then)) : at_end;
+        then = git ? history_as_at(*git, start, then) : at_end;
         if (!git || !then.leaves_as_it_was(start))
             histories.push_back(std::move(then));
     }
