@@ -23,12 +23,12 @@ def test_no_host_file_socket_or_variable_gets_in(each_setup):
 
 
 def test_the_user_and_capabilities_are_the_tables(each_setup):
-    uid = each_setup.setup.user.pw_uid
+    uid = each_setup.setup.agent_uid
     result = each_setup.run("id -un; id -u; grep -E '^(CapEff|CapBnd|Seccomp|NoNewPrivs):' /proc/self/status | cut -f2; pwd; mkdir new; touch new/file")
     effective = "00000000000404db" if uid == 0 else "0" * 16
     assert result.stdout.split() == ["agent", str(uid), effective, "00000000000404db", "0", "2", str(each_setup.path)]
     assert ("root in the container" in result.stderr) == (uid == 0)
-    assert (each_setup.path / "new/file").stat().st_uid == uid
+    assert (each_setup.path / "new/file").stat().st_uid == each_setup.setup.user.pw_uid
 
 
 def test_sudo_installs_a_package_for_one_run_and_does_nothing_else(each_setup):

@@ -73,7 +73,7 @@ def test_many_folders_need_few_processes_and_a_failed_copy_is_told(repo):
         repo.write(f"p{i}/node_modules/a", "host")
     result = repo.run("cat p*/node_modules/a | grep -o host | wc -l", "--pids", "20", timeout=900)
     assert "limit of 20" not in result.stderr
-    if repo.setup.user.pw_uid != 0:
+    if repo.setup.agent_uid != 0:
         assert result.stdout == "119\n" and "p0/node_modules starts empty, since it could not be copied: Permission denied" in result.stderr
 
 

@@ -47,7 +47,7 @@ def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
     assert repo.run("touch made /tmp/here; echo working; sleep 600", "--detach").stdout == "1\n"
     wait_until(lambda: "working" in repo.sandbox("logs").stdout)
     assert repo.sandbox("shell", "1", input="ls /tmp/here; pwd").stdout == f"/tmp/here\n{repo.path}\n"
-    assert repo.setup.user.pw_uid == 0 or "0" * 16 in repo.sandbox("shell", "1", input="grep CapEff /proc/self/status").stdout
+    assert repo.setup.agent_uid == 0 or "0" * 16 in repo.sandbox("shell", "1", input="grep CapEff /proc/self/status").stdout
     repo.sandbox("stop")
     report = repo.json("show")
     assert report["notes"] == ["stopped: by `git sandbox stop`"] and report["files"][0]["path"] == "made" and repo.containers() == []

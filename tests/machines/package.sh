@@ -10,6 +10,8 @@ chmod 755 "$root"
 mmdebstrap --quiet --variant=apt --include=ca-certificates "$1" "$root" http://deb.debian.org/debian
 cp "$2" "$root/package.deb"
 cp -RL /usr/local/share/ca-certificates "$root/usr/local/share"
+mkdir -p "$root/root/.config/git-sandbox"
+echo 'image.source = "bootstrap"' > "$root/root/.config/git-sandbox/config.toml"
 printf '#!/bin/sh\nexit 101\n' > "$root/usr/sbin/policy-rc.d"
 chmod +x "$root/usr/sbin/policy-rc.d"
 

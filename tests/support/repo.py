@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from setups import STATE, docker_engine, wait_until
+from setups import PATIENCE, STATE, docker_engine, wait_until
 
 WORK = STATE / "work"
 GIT_CONFIG = '[user]\nname = Test User\nemail = user@example.test\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n'
@@ -73,7 +73,7 @@ class Repo:
 
     def execute(self, command, status=0, cwd=None, env=None, input="", timeout=180):
         result = subprocess.run(self.prefix + self.setup.as_user(command), cwd=self.path / (cwd or "."), env=self.environment | (env or {}), input=input,
-                                capture_output=True, text=True, errors="surrogateescape", timeout=timeout)
+                                capture_output=True, text=True, errors="surrogateescape", timeout=timeout * PATIENCE)
         assert status is None or result.returncode == status, f"{command} exited with {result.returncode}:\n{result.stdout}{result.stderr}"
         return result
 

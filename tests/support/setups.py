@@ -22,6 +22,8 @@ NAMES = ["docker-user", "docker-root", "podman-user", "podman-root"] if IS_ROOT 
 MAIN = NAMES[0]
 NAMESPACE = "git-sandbox-tests"
 KEPT_VARIABLES = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]
+# Every wait is this many times longer, for an emulated machine.
+PATIENCE = int(os.environ.get("GIT_SANDBOX_TEST_PATIENCE", 1))
 # A sanitizer's report must fail the test even where the test expects the command to fail.
 SANITIZER_REPORTS = STATE / "sanitizer-reports"
 SANITIZER_OPTIONS = {f"{name}_OPTIONS": f"log_path={SANITIZER_REPORTS}/report" for name in ["ASAN", "UBSAN", "TSAN"]}
@@ -58,7 +60,7 @@ def closed_network():
 
 
 def wait_until(condition, seconds=60):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
@@ -122,6 +124,8 @@ class Setup:
         if name == "own":
             self.engine = "docker" if shutil.which("docker") and subprocess.run(["docker", "ps"], capture_output=True).returncode == 0 else "podman"
         self.is_rootless = self.engine == "podman" and self.user.pw_uid != 0
+        is_rootless_docker = name == "own" and self.engine == "docker" and b"rootless" in subprocess.check_output(["docker", "info"])
+        self.agent_uid = 0 if is_rootless_docker else self.user.pw_uid
         self.lacks_limits = self.is_rootless and not Path("/sys/fs/cgroup/cgroup.controllers").exists()
         # Podman's clean-up fails, and each run then waits 20 s for it, where this path is long.
         runtime_folder = Path("/run/git-sandbox-test")
