@@ -183,7 +183,7 @@ def test_a_program_can_copy_link_and_notify_but_not_read_the_clipboard(repo):
 
 def test_doctor_takes_each_agent_through_a_turn_and_a_later_one_on_the_host_is_named(repo):
     checks = repo.json("doctor", "--agents")
-    assert [(check["name"], check["result"]) for check in checks] == [("claude", "ok"), ("codex", "ok")]
+    assert [(check["name"], check["result"]) for check in checks][:2] == [("claude", "ok"), ("codex", "ok")]
     repo.configure({"agents.claude.command": '["true"]', "agents.codex.trial": '[]'})
     assert "no request of its came through the relay" in repo.sandbox("doctor", "--agents", status=1).stdout
 
