@@ -161,9 +161,10 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     constexpr std::uint64_t quick_size = std::uint64_t{8} << 20U;
     const bool is_put_off =
         !prepared.is_isolated && unstored_size(listing, settings.snapshot.ignored_limit) <= quick_size;
-    const auto& before = is_put_off || from != nullptr ? listing
-                                                       : take_snapshot(repository, journal, inputs, run, "before",
-                                                                       std::exchange(listing, {}), user);
+    const bool is_taken_now = !is_put_off && from == nullptr;
+    if (is_taken_now)
+        take_snapshot(repository, journal, inputs, run, "before", std::exchange(listing, {}), user);
+    const auto& before = is_taken_now ? run.before() : listing;
     const auto tree = run.tree(repository);
     const auto mounts = from != nullptr ? isolate_result(repository, inputs, backend, *from, run, user)
                         : prepared.is_isolated
