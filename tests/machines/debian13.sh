@@ -3,6 +3,8 @@
 # tests of the layers, on a rootless engine. As root, with mmdebstrap and qemu-system-x86.
 #
 #   tests/machines/debian13.sh podman|docker
+#
+# The processor is emulated, unless ACCEL=kvm is set.
 # shellcheck disable=SC2016 # the guest's shell expands them
 set -eu
 engine=$1
@@ -53,7 +55,7 @@ as_user() {
 
 mkdir -p "$state"
 (flock 9 && make_disks) 9> "$state/lock"
-qemu-system-x86_64 -accel kvm -accel tcg -cpu Westmere -smp 2 -m 6G -display none -serial "file:$disk.log" -no-reboot \
+qemu-system-x86_64 -accel "${ACCEL:-tcg}" -cpu Westmere -smp 2 -m 6G -display none -serial "file:$disk.log" -no-reboot \
     -kernel "$root/vmlinuz" -initrd "$root/initrd.img" -append 'root=/dev/vda rw console=ttyS0 mitigations=off' \
     -drive "file=$disk.img,format=raw,if=virtio,cache=unsafe" -drive "file=$disk-folding.img,format=raw,if=virtio" \
     -nic "user,model=virtio,hostfwd=tcp:127.0.0.1:$port-:22" &
