@@ -70,7 +70,8 @@ done
     sudo apt-get update -qq
     sudo DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends \
         docker.io docker-cli rootlesskit slirp4netns uidmap dbus-user-session > /dev/null
-    PATH=$PATH:/usr/sbin:/usr/share/docker.io/contrib dockerd-rootless-setuptool.sh install --force'
+    sudo ln -s /usr/share/docker.io/contrib/dockerd-rootless*.sh /usr/bin
+    PATH=$PATH:/usr/sbin dockerd-rootless-setuptool.sh install --force'
 as_user './install.sh demo'
 as_user 'DOCKER_HOST=unix://$XDG_RUNTIME_DIR/docker.sock GIT_SANDBOX_TEST_PATIENCE=10 \
     python3 -m pytest -v tests/e2e/test_container.py tests/machines/test_debian13.py'
