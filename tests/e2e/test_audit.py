@@ -211,3 +211,9 @@ def test_lockfiles_made_by_the_real_tools_through_the_proxy(repo, install):
     report = repo.json("show")
     assert [(change["name"], change["to"], change["direct"], change["flags"]) for change in report["dependencies"]] == [("is-number", "6.0.0", False, []), ("is-odd", "3.0.1", True, [])]
     assert report["network"][0]["allowed"] > 0
+
+
+def test_a_machine_without_npm_or_pip_still_has_a_registry_to_ask(plain):
+    plain.wrap("sh", 'case $2 in *"npm config get"*) exit; esac').environment["XDG_CACHE_HOME"] = str(plain.home / "cache")
+    report = audit(plain, package(), package(left="1.0.0") | {"requirements.txt": "right==1.0\n"})
+    assert "existence and age of right, left: offline" in report["not_checked"]
