@@ -90,6 +90,8 @@ set_source_files_properties(embedded_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLU
 
 add_executable(git-sandbox src/cli/main.cpp)
 target_link_libraries(git-sandbox PRIVATE cli)
+add_executable(build-image EXCLUDE_FROM_ALL packaging/build_image.cpp)
+target_link_libraries(build-image PRIVATE runtime)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     # The image compiles its own copy. This one is here to be checked.

@@ -26,6 +26,7 @@ say() { printf '\n==> %s\n' "$*"; }
 is_root() { [ "$(id -u)" = 0 ]; }
 is_mac() { [ "$(uname)" = Darwin ]; }
 fail() { echo "$*" >&2 && exit 1; }
+compile() { cmake --build build/release --target "$1" --parallel "$(nproc 2> /dev/null || sysctl -n hw.ncpu)"; }
 needs_no_engine() { [ "$action" = program ] || docker info > /dev/null 2>&1 || podman info > /dev/null 2>&1; }
 
 install_packages() {
@@ -136,9 +137,15 @@ if is_mac; then prepare_mac; else prepare_debian; fi
 
 say "Building, and installing in $prefix"
 cmake --preset release > /dev/null
-target=git-sandbox
-[ "$action" != test ] || target=all
-cmake --build build/release --target "$target" --parallel "$(nproc 2> /dev/null || sysctl -n hw.ncpu)"
+case $action in
+test) compile all ;;
+program) compile git-sandbox ;;
+*)
+    compile build-image
+    # Side by side. In a pipe, unlike in the background, Ctrl-C reaches both.
+    build/release/build-image | compile git-sandbox
+    ;;
+esac
 cmake --install build/release --prefix "$prefix" > /dev/null
 case :$PATH: in
 *:"$prefix/bin":*) ;;
@@ -151,6 +158,6 @@ if [ "$action" = test ]; then
     exec ctest --test-dir build/release --verbose --parallel 2
 fi
 [ "$action" != program ] || exit 0
-say "Building the image, which takes a few minutes the first time"
+say "Checking the image"
 (cd / && git sandbox image build)
 [ "$action" != demo ] || docs/demo.sh

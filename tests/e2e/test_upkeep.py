@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from setups import DockerEngine, docker_engine
+from setups import CHECKOUT, DockerEngine, docker_engine
 from terminal import Terminal
 
 
@@ -117,3 +117,12 @@ def test_the_deb_runs_the_main_job_away_from_the_checkout(repo):
     repo.environment |= {"PATH": f"{repo.top}/unpacked/usr/bin:/usr/local/bin:/usr/bin:/bin", "MANPATH": f"{repo.top}/unpacked/usr/share/man"}
     repo.run("touch made", "--on-exit", "commit")
     assert repo.host("git ls-files made") == "made\n" and "GIT-SANDBOX(1)" in repo.sandbox("--help").stdout
+
+
+def test_a_system_that_is_too_old_is_told_so_before_anything_is_installed(plain):
+    ubuntu_22_04 = {"dpkg-query": "", "sudo": '"$@"', "apt-get": 'echo "$1" >> ~/asked', "apt-cache": "echo 'Version: 1.1.0+dfsg.1-4.1ubuntu0.1'"}
+    for name, script in ubuntu_22_04.items():
+        plain.write(f"bin/{name}", f"#!/bin/sh\n{script}\n", 0o755)
+    plain.write("install.sh", (CHECKOUT / "install.sh").read_text())
+    result = plain.execute(["sh", "install.sh", "program"], env={"PATH": f"{plain.path}/bin:/usr/bin:/bin"}, status=1)
+    assert "too old: its libgit2 is 1.1.0" in result.stderr and plain.read(plain.home / "asked") == "update\n"
