@@ -76,6 +76,11 @@ def test_with_the_relay_off_the_agent_holds_the_key_and_the_banner_says_so(repo)
     assert "not relayed: the agent holds ANTHROPIC_API_KEY" in result.stderr and model.credentials() == {REAL_KEY}
 
 
+def test_no_program_in_a_volume_stands_in_for_an_agent(repo):
+    repo.run("mkdir ~/.local/bin; cp /bin/false ~/.local/bin/claude")
+    assert repo.run("command -v claude; bash -lc 'command -v claude'").stdout.split() == ["/opt/agents/bin/claude"] * 2
+
+
 def test_claude_is_installed_on_first_use_and_only_for_its_own_runs(podman):
     del podman.settings["agents.claude.preinstalled"], podman.settings["agents.codex.preinstalled"]
     with MockModel("command -v claude codex > found; true") as model:

@@ -79,8 +79,8 @@ def test_the_hosts_loopback_is_out_of_reach(each_setup, mode):
 
 def test_volumes_last_and_nothing_else_does(each_setup):
     places = "~/a ~/.claude/a ~/.codex/a ~/.npm-global/a ~/.local/a"
-    each_setup.run(f"touch {places} /tmp/a; mkdir ~/.local/bin; cp /bin/false ~/.local/bin/claude")
-    assert each_setup.run(f"ls {places} | wc -l; test ! -e /tmp/a; command -v claude; bash -lc 'command -v claude'").stdout.split() == ["5", *["/opt/agents/bin/claude"] * 2]
+    each_setup.run(f"touch {places} /tmp/a")
+    assert each_setup.run(f"ls {places} | wc -l; test ! -e /tmp/a").stdout == "5\n"
     assert each_setup.containers() == []
     assert len(each_setup.json("volumes", "list")) == 7
 
@@ -123,7 +123,8 @@ def test_files_that_root_leaves_are_reported_and_revert_removes_them(repo):
     before = repo.state()
     script = f"printf '#!/bin/sh\\nmkdir -m 700 {repo.path}/r; cp /bin/sh {repo.path}/r/sh; chmod 4755 {repo.path}/r/sh' > /tmp/p/DEBIAN/postinst; chmod 755 /tmp/p/DEBIAN/postinst"
     repo.run(MAKE_PACKAGE + script + "; dpkg-deb -b /tmp/p /tmp/p.deb; sudo dpkg -i /tmp/p.deb")
-    assert ("r", "foreign-owner") in [(risk["path"], risk["kind"]) for risk in repo.json("show")["risks"]]
+    # Under rootless Docker the container's root is the user.
+    assert (("r/sh", "setuid") if repo.setup.agent_uid == 0 else ("r", "foreign-owner")) in [(risk["path"], risk["kind"]) for risk in repo.json("show")["risks"]]
     repo.sandbox("revert", "--yes")
     assert repo.state() == before
 

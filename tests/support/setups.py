@@ -24,6 +24,8 @@ NAMESPACE = "git-sandbox-tests"
 KEPT_VARIABLES = ["SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]
 # Every wait is this many times longer, for an emulated machine.
 PATIENCE = int(os.environ.get("GIT_SANDBOX_TEST_PATIENCE", 1))
+# With "false" the image is made without the agents, for tests that start none.
+WITH_AGENTS = os.environ.get("GIT_SANDBOX_TEST_AGENTS", "true")
 # A sanitizer's report must fail the test even where the test expects the command to fail.
 SANITIZER_REPORTS = STATE / "sanitizer-reports"
 SANITIZER_OPTIONS = {f"{name}_OPTIONS": f"log_path={SANITIZER_REPORTS}/report" for name in ["ASAN", "UBSAN", "TSAN"]}
@@ -124,7 +126,7 @@ class Setup:
         if name == "own":
             self.engine = "docker" if shutil.which("docker") and subprocess.run(["docker", "ps"], capture_output=True).returncode == 0 else "podman"
         self.is_rootless = self.engine == "podman" and self.user.pw_uid != 0
-        is_rootless_docker = name == "own" and self.engine == "docker" and b"rootless" in subprocess.check_output(["docker", "info"])
+        is_rootless_docker = name == "own" and self.engine == "docker" and b"rootless" in subprocess.run(["docker", "info"], capture_output=True).stdout
         self.agent_uid = 0 if is_rootless_docker else self.user.pw_uid
         self.lacks_limits = self.is_rootless and not Path("/sys/fs/cgroup/cgroup.controllers").exists()
         # Podman's clean-up fails, and each run then waits 20 s for it, where this path is long.
@@ -153,7 +155,7 @@ class Setup:
         waived = '["memory", "cpus", "pids"]' if self.lacks_limits else "[]"
         return {"container.engine": f'"{self.engine}"', "container.waive": waived, "image.source": '"bootstrap"', "audit.offline": "true", "run.find_tools": "false",
                 "network.groups.forges": '["forge.example.test"]', "network.groups.docs": "[]",
-                "agents.claude.preinstalled": "true", "agents.codex.preinstalled": "true",
+                "agents.claude.preinstalled": WITH_AGENTS, "agents.codex.preinstalled": WITH_AGENTS,
                 "agents.claude.settings_above": "[]", "agents.codex.settings_above": "[]", "agents.codex.settings_beneath": "[]"}
 
 
