@@ -20,4 +20,4 @@ cpack --config build/release/CPackConfig.cmake -B /package
 rm -r /package/_CPack_Packages"
 mmdebstrap --variant=apt --format=null --dpkgopt=force-unsafe-io --include="$(./install.sh packages) dpkg-dev file" \
     --customize-hook="tar-in $source /" --customize-hook="chroot \"\$1\" sh -ec '$build'" \
-    --customize-hook="sync-out /package '$folder'" "$suite" /dev/null http://deb.debian.org/debian
+    --customize-hook="sync-out /package '$folder'" "$suite" /dev/null

@@ -26,7 +26,9 @@ ENV SSL_CERT_FILE=/etc/git-sandbox/certificates.pem NODE_EXTRA_CA_CERTS=/etc/git
     GIT_SSL_CAINFO=/etc/git-sandbox/certificates.pem PIP_CERT=/etc/git-sandbox/certificates.pem \
     CARGO_HTTP_CAINFO=/etc/git-sandbox/certificates.pem LANG=C.UTF-8
 # Debian's npm needs hundreds of packages, and opens a tunnel for each request that it makes through a proxy.
-RUN registry=${NPM_REGISTRY:-https://registry.npmjs.org} && mkdir /tmp/npm \
+# Where the host names no registry, npm's default is read from that package.
+RUN mkdir /tmp/npm && registry=${NPM_REGISTRY:-$(cd /tmp/npm && apt-get download -qq npm > /dev/null && dpkg-deb -x npm_*.deb debian \
+        && find debian -name definitions.js -exec sed -n "/^define('registry'/,/default:/s/.*default: '\(.*\)',/\1/p" {} +)} \
  && curl -fsSL -o /tmp/npm/first.tgz "${registry%/}/npm/-/npm-10.9.2.tgz" && tar -C /tmp/npm -xzf /tmp/npm/first.tgz \
  && node /tmp/npm/package/bin/npm-cli.js install --global --prefix /usr/local --cache /tmp/npm --no-audit --no-fund --registry "$registry" npm@11 \
  && rm -r /tmp/npm \

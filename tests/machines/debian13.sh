@@ -22,7 +22,7 @@ make_root() {
     rm -rf --one-file-system "$root"
     mmdebstrap --quiet --variant=important --dpkgopt=force-unsafe-io \
         --include="linux-image-cloud-amd64 apparmor libpam-systemd openssh-server sudo e2fsprogs python3-pytest tmux curl $(./install.sh packages)" \
-        trixie "$root" http://deb.debian.org/debian
+        trixie "$root"
     cp -RL /usr/local/share/ca-certificates "$root/usr/local/share"
     chroot "$root" sh -ec 'update-ca-certificates > /dev/null; systemctl --quiet enable systemd-networkd
         useradd --create-home --shell /bin/bash user; mkdir -p /folding /home/user/.ssh /home/user/.config/git-sandbox'
