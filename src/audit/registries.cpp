@@ -33,16 +33,20 @@ std::string go_proxy_path(const std::string& name)
     return escaped;
 }
 
-/// Where to look for it, in turn. None where there is no registry to ask.
-Strings pages_of(const DependencyChange& change, const Settings::Audit& settings)
+/// A package that the project newly asks for by its name in a registry.
+bool is_to_look_up(const DependencyChange& change)
 {
     static const Pattern plain_name(R"(^@?\w[\w.~-]*(?:[/:]\w[\w.~-]*)*$)");
-    const auto& name = change.registry_name;
-    if (!plain_name.found_in(name))
-        return {};
+    return change.is_direct && change.change == "added" && plain_name.found_in(change.registry_name) &&
+           !known(change.ecosystem, "pages").empty();
+}
+
+/// Where to look for it, in turn. None where its registry's address is not known.
+Strings pages_of(const DependencyChange& change, const Settings::Audit& settings)
+{
     Strings pages;
     for (const auto& form : strings_of(known(change.ecosystem, "pages"))) {
-        const auto page = with_names(form, name, "");
+        const auto page = with_names(form, change.registry_name, "");
         const auto [registry, path] = cut(std::string_view(page).substr(1), "}");
         // A run that was stored before a registry was known has no address for it.
         if (const auto base = settings.registries.find(std::string(registry));
@@ -101,7 +105,7 @@ std::vector<Question> questions_about(const std::vector<DependencyChange*>& chan
 {
     std::map<Strings, std::vector<DependencyChange*>> by_pages;
     for (auto* change : changes)
-        if (change->is_direct && change->change == "added")
+        if (is_to_look_up(*change))
             by_pages[pages_of(*change, settings)].push_back(change);
     by_pages.erase(Strings{});
     std::vector<Question> questions;
@@ -176,6 +180,14 @@ std::string with_names(std::string page, const std::string& name, const std::str
 bool add_registry_facts(const std::vector<DependencyChange*>& changes, const Settings::Audit& settings,
                         Strings& not_checked)
 {
+    Strings homeless;
+    for (const auto* change : changes)
+        if (is_to_look_up(*change) && pages_of(*change, settings).empty())
+            homeless.push_back(change->registry_name);
+    if (!homeless.empty())
+        not_checked.push_back(
+            fmt::format("existence and age of {}: audit.registries has no address to ask", join_some(homeless)));
+
     auto questions = questions_about(changes, settings);
     if (questions.empty())
         return true;

@@ -48,7 +48,7 @@ Settings::Audit audit_settings(const Settings& settings)
     auto audit = settings.audit;
     const auto mirrors = Mirrors::of_host();
     if (audit.registries["npm"].empty())
-        audit.registries["npm"] = mirrors.npm.empty() ? "https://registry.npmjs.org" : mirrors.npm;
+        audit.registries["npm"] = mirrors.npm;
     if (audit.registries["pypi"].empty())
         audit.registries["pypi"] = mirrors.pip.empty() ? "https://pypi.org/simple" : mirrors.pip;
     return audit;

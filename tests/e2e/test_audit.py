@@ -213,7 +213,7 @@ def test_lockfiles_made_by_the_real_tools_through_the_proxy(repo, install):
     assert report["network"][0]["allowed"] > 0
 
 
-def test_a_machine_without_npm_or_pip_still_has_a_registry_to_ask(plain):
+def test_a_machine_without_npm_says_what_it_could_not_look_up(plain):
     plain.wrap("sh", 'case $2 in *"npm config get"*) exit; esac').environment["XDG_CACHE_HOME"] = str(plain.home / "cache")
     report = audit(plain, package(), package(left="1.0.0") | {"requirements.txt": "right==1.0\n"})
-    assert "existence and age of right, left: offline" in report["not_checked"]
+    assert report["not_checked"][1:] == ["existence and age of left: audit.registries has no address to ask", "existence and age of right: offline"]
