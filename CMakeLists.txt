@@ -77,10 +77,15 @@ add_module(review journal)
 add_module(run review)
 add_module(decide review)
 add_module(cli run decide CLI11::CLI11)
+# These wait for git, the engine and the user, so more optimising would only make the install slower.
+foreach(module IN ITEMS project runtime agent run decide cli)
+    target_compile_options(${module} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 target_compile_definitions(cli PRIVATE GIT_SANDBOX_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} config/* hooks/* src/network/guest/*)
-list(APPEND embedded src/network/multiplexer.cpp include/git_sandbox/network/multiplexer.hpp include/git_sandbox/base/fd.hpp)
+list(APPEND embedded src/network/multiplexer.cpp include/git_sandbox/network/multiplexer.hpp include/git_sandbox/base/fd.hpp
+    src/network/resumable_stream.cpp include/git_sandbox/network/resumable_stream.hpp)
 list(JOIN embedded "|" embedded_names)
 add_custom_command(OUTPUT embedded_files.cpp VERBATIM DEPENDS ${embedded} cmake/embed.cmake
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_names} -DOUTPUT=embedded_files.cpp

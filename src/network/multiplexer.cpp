@@ -168,8 +168,9 @@ void Multiplexer::deliver(std::uint32_t id, Stream& stream, std::string_view fre
     // A socket that is closed with no time to linger sends a reset.
     if (const linger none{1, 0}; stream.peer_was_reset)
         ::setsockopt(stream.socket.get(), SOL_SOCKET, SO_LINGER, &none, sizeof none);
+    // A pipe can only be closed.
     else if (stream.peer_ended && stream.undelivered.empty() && !std::exchange(stream.shut_down, true))
-        ::shutdown(stream.socket.get(), SHUT_WR);
+        stream.peer_closed |= ::shutdown(stream.socket.get(), SHUT_WR) != 0 && errno == ENOTSOCK;
 }
 
 void Multiplexer::read_from(std::uint32_t id, Stream& stream)
@@ -180,7 +181,8 @@ void Multiplexer::read_from(std::uint32_t id, Stream& stream)
         send(Frame::data, id, {block_.data(), static_cast<std::size_t>(count)});
     } else if (count == 0 || !should_retry()) {
         stream.we_ended = true;
-        stream.peer_closed = stream.was_reset ? stream.was_reset->load() : count < 0;
+        // EIO is how a terminal ends.
+        stream.peer_closed = stream.was_reset ? stream.was_reset->load() : count < 0 && errno != EIO;
         send(stream.peer_closed ? Frame::close : Frame::end, id, stream.peer_closed ? "reset" : "");
     }
 }

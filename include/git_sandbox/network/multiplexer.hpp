@@ -29,7 +29,7 @@ public:
     /// The credit that a connection starts with, and the most of it that the host has to hold.
     static constexpr std::size_t window = std::size_t{128} << 10U;
     /// A download needs more under way, to cross an engine's `exec` at speed. It counts as the container's memory.
-    static constexpr std::size_t guests_window = std::size_t{1} << 20U;
+    static constexpr std::size_t guests_window = std::size_t{4} << 20U;
 
     /// Returns the socket that serves a connection which the peer opened, or none to refuse it.
     std::function<Served(std::uint16_t port, std::string_view host)> on_open;
@@ -37,7 +37,7 @@ public:
 
     Multiplexer(Side side, Fd input, Fd output);
 
-    /// With no host, the port is one of the loopback.
+    /// With no host, the port is one of the loopback. A pipe or a terminal will do for the socket.
     void open(Fd socket, std::uint16_t port, std::string_view host = {});
     void send_message(std::string_view text);
     /// Calls back from `step` whenever the descriptor can be read.
@@ -46,6 +46,11 @@ public:
     bool step(int timeout_ms);
 
     bool has_unsent() const { return !outgoing_.empty(); }
+
+    /// For the next that `open` is given.
+    std::uint32_t next_id() const { return next_id_; }
+
+    bool is_open(std::uint32_t id) const { return streams_.count(id) > 0; }
 
 private:
     enum class Frame : std::uint8_t { open, data, end, close, credit, message };

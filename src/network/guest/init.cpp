@@ -1,18 +1,24 @@
 // Process 1 of every container: it links up with the host, starts the command once the host agrees,
 // relays loopback ports and names, and reaps orphans. When the link is lost it exits, and the container dies with it.
 //
-//   sandbox-init SOCKET|exec COMMAND...   the link is a mounted socket, or the stdio of an `exec`
-//   sandbox-init attach                   that `exec`
-//   sandbox-init join COMMAND...          another command in a live container
+//   sandbox-init SOCKET COMMAND...      the link is a mounted socket
+//   sandbox-init exec COMMAND...        it is the stdio of an `exec`
+//   sandbox-init resumable COMMAND...   the same, and another `exec` can take over from one that breaks
+//   sandbox-init attach                 that `exec`
+//   sandbox-init join COMMAND...        another command in a live container
+//   sandbox-init stay|probe             see pod.hpp
 
+#include "attach.hpp"
 #include "git_sandbox/network/multiplexer.hpp"
 #include "name_server.hpp"
 #include "observe.hpp"
+#include "pod.hpp"
+#include "processes.hpp"
 #include "sockets.hpp"
+#include "standard_streams.hpp"
 
 #include <fcntl.h>
 #include <linux/capability.h>
-#include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -28,21 +34,12 @@
 #include <optional>
 #include <random>
 #include <sstream>
+#include <tuple>
 
 namespace git_sandbox::guest {
 namespace {
 
 constexpr int refused = 125;
-constexpr const char* attach_path = "/dev/shm/.git-sandbox-link";
-
-Fd wait_for_attach()
-{
-    const auto listener = listen_at(attach_path);
-    pollfd waiting{listener.get(), POLLIN, 0};
-    auto link = ::poll(&waiting, 1, 60'000) > 0 ? accept_from(listener.get()) : Fd();
-    ::unlink(attach_path);
-    return link;
-}
 
 pid_t start(char** command)
 {
@@ -61,16 +58,14 @@ pid_t start(char** command)
 }
 
 /// Ends all other processes. Then the host's script, if there is one, saves what would go with the container.
-void wind_up()
+/// False where a process is left.
+bool wind_up()
 {
-    // Anywhere but in a PID namespace of our own, this would reach the host's processes.
-    if (::getpid() != 1)
-        return;
-    ::kill(-1, SIGKILL);
+    const bool has_ended_all = end_other_processes();
     std::string shell = "/bin/sh";
     std::string script = "/run/git-sandbox/in/leave";
-    if (::access(script.c_str(), R_OK) != 0)
-        return;
+    if (::getpid() != 1 || ::access(script.c_str(), R_OK) != 0)
+        return has_ended_all;
     std::array<char*, 3> command{shell.data(), script.data(), nullptr};
     const pid_t child = start(command.data());
     sigset_t ended;
@@ -80,7 +75,7 @@ void wind_up()
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
     while (child > 0 && ::waitpid(child, nullptr, WNOHANG) == 0 && std::chrono::steady_clock::now() < deadline)
         ::sigtimedwait(&ended, nullptr, &second);
-    ::kill(-1, SIGKILL);
+    return end_other_processes();
 }
 
 class Init {
@@ -103,8 +98,12 @@ public:
             if (stop_by_ && std::chrono::steady_clock::now() > *stop_by_)
                 status_ = 128 + SIGKILL;
         }
-        if (child_ > 0)
-            wind_up();
+        const bool is_alone = child_ > 0 && wind_up();
+        streams_.close();
+        // A process that is left may hold them open.
+        const auto latest = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+        while (streams_.is_under_way() && (is_alone || std::chrono::steady_clock::now() < latest) && link_.step(200)) {
+        }
         link_.send_message("bye status=" + std::to_string(*status_) + observed_usage());
         for (int tries = 0; tries < 50 && link_.has_unsent() && link_.step(20); ++tries) {
         }
@@ -112,14 +111,22 @@ public:
     }
 
 private:
-    /// "go PORT... [names]", "name QUERY PORT..." or "stop".
+    /// "streams INPUT", "size ROWS COLUMNS", "go PORT... [names]", "name QUERY PORT...", "signal NUMBER" or "stop".
     void obey(std::string_view text)
     {
         std::istringstream words{std::string(text)};
         std::string verb;
         words >> verb;
+        unsigned short first = 0;
+        unsigned short second = 0;
+        if (verb == "size" && words >> first >> second)
+            return streams_.resize(first, second);
+        if (verb == "streams" && child_ == 0 && streams_.open(text.substr(verb.size() + 1)))
+            return;
         if (verb == "name") {
             names_.take_answer(words);
+        } else if (verb == "signal" && child_ > 0 && words >> first) {
+            ::kill(-child_, first);
         } else if (verb == "go" && child_ == 0) {
             for (std::uint16_t port = 0; words >> port;)
                 relay(port);
@@ -152,6 +159,8 @@ private:
         const auto number = static_cast<int>(signal.ssi_signo);
         if (number != SIGCHLD && number != SIGPIPE && child_ > 0)
             ::kill(-child_, number);
+        if (number == SIGTERM && child_ == 0)
+            status_ = refused;
         int raw = 0;
         for (pid_t ended = 0; (ended = ::waitpid(-1, &raw, WNOHANG | WUNTRACED)) > 0;) {
             if (ended != child_)
@@ -166,6 +175,7 @@ private:
 
     Multiplexer link_;
     NameServer names_{link_};
+    StandardStreams streams_{link_};
     Fd signals_;
     char** command_;
     std::vector<Fd> listeners_;
@@ -201,8 +211,10 @@ void keep_to_cpu_limit()
 
 int run(const std::string& carrier, char** command)
 {
-    if (!drop_capabilities()) {
-        std::perror("cannot drop capabilities");
+    if (carrier == "stay" || carrier == "probe")
+        return carrier == "stay" ? stay() : probe(command);
+    if (!drop_capabilities() || !apply_resource_limits()) {
+        std::perror("cannot drop capabilities and set limits");
         return refused;
     }
     keep_to_cpu_limit();
@@ -212,25 +224,32 @@ int run(const std::string& carrier, char** command)
     }
     // The agent has the same user id, and could otherwise trace this process or take its descriptors.
     ::prctl(PR_SET_DUMPABLE, 0);
-    if (carrier == "attach") {
-        const auto socket = connect_to(attach_path);
-        if (socket)
-            join_with_standard_streams(socket);
-        return socket ? 0 : 1;
-    }
+    if (carrier == "attach")
+        return attach_streams() ? 0 : 1;
     sigset_t signals;
     sigemptyset(&signals);
     for (const int number : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGPIPE, SIGTTOU})
         sigaddset(&signals, number);
     ::sigprocmask(SIG_BLOCK, &signals, nullptr);
 
-    auto input = carrier == "exec" ? wait_for_attach() : connect_to(carrier);
-    if (!input) {
+    Attached link;
+    std::thread resumer;
+    if (carrier == "exec")
+        link = wait_for_attach();
+    else if (carrier == "resumable")
+        std::tie(link.input, resumer) = start_resumable_link();
+    else
+        link.input = connect_to(carrier);
+    if (!link.input) {
         std::perror("cannot reach git-sandbox on the host");
         return refused;
     }
-    Fd output(::fcntl(input.get(), F_DUPFD_CLOEXEC, 0));
-    return Init(std::move(input), std::move(output), signals, command).run();
+    if (!link.output)
+        link.output = Fd(::fcntl(link.input.get(), F_DUPFD_CLOEXEC, 0));
+    const int status = Init(std::move(link.input), std::move(link.output), signals, command).run();
+    if (resumer.joinable())
+        resumer.join();
+    return status;
 }
 
 } // namespace

@@ -1,5 +1,8 @@
 #include "observe.hpp"
 
+#include <sys/resource.h>
+
+#include <cstdlib>
 #include <fstream>
 #include <initializer_list>
 
@@ -29,8 +32,10 @@ std::string field(const std::string& name, const std::string& value)
 
 std::string observed_limits()
 {
+    rlimit processes{};
+    const bool is_in_pod = std::getenv("GIT_SANDBOX_PIDS") != nullptr && ::getrlimit(RLIMIT_NPROC, &processes) == 0;
     return field("memory", read_word({"memory.max", "memory/memory.limit_in_bytes"})) +
-           field("pids", read_word({"pids.max", "pids/pids.max"})) +
+           field("pids", is_in_pod ? std::to_string(processes.rlim_max) : read_word({"pids.max", "pids/pids.max"})) +
            field("cpus", read_word({"cpu.max", "cpu/cpu.cfs_quota_us"})) +
            field("apparmor", read_word({"/proc/self/attr/apparmor/current", "/proc/self/attr/current"})) +
            field("tools", read_word({"/opt/tools/id"}));

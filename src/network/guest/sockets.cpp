@@ -2,12 +2,8 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-#include <csignal>
-#include <vector>
 
 namespace git_sandbox::guest {
 namespace {
@@ -41,18 +37,9 @@ sockaddr_un local(const std::string& path)
 {
     sockaddr_un address{.sun_family = AF_UNIX};
     path.copy(address.sun_path, sizeof address.sun_path - 1);
+    if (path[0] == '@')
+        address.sun_path[0] = 0;
     return address;
-}
-
-void copy_until_end(int from, int to)
-{
-    std::vector<char> block(std::size_t{256} << 10U);
-    for (ssize_t count = 0; (count = ::read(from, block.data(), block.size())) > 0;)
-        for (ssize_t done = 0, written = 0; done < count; done += written) {
-            written = ::write(to, block.data() + done, static_cast<std::size_t>(count - done));
-            if (written < 0)
-                return;
-        }
 }
 
 } // namespace
@@ -96,17 +83,6 @@ Fd listen_at(const std::string& path)
 Fd connect_to(const std::string& path)
 {
     return open_socket(local(path), Role::connect);
-}
-
-void join_with_standard_streams(const Fd& socket)
-{
-    if (::fork() == 0) {
-        ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-        copy_until_end(STDIN_FILENO, socket.get());
-        ::shutdown(socket.get(), SHUT_RDWR);
-        ::_exit(0);
-    }
-    copy_until_end(socket.get(), STDOUT_FILENO);
 }
 
 } // namespace git_sandbox::guest

@@ -13,10 +13,8 @@ Fd connect_to_loopback(std::uint16_t port);
 /// Listens on one address, and lets a server of the agent's have the same port on all others.
 Fd share_port(int type, std::uint32_t address, std::uint16_t port);
 Fd accept_from(int listener);
+/// A path that starts with "@" is an abstract one.
 Fd listen_at(const std::string& path);
 Fd connect_to(const std::string& path);
-
-/// Copies stdin to the socket and the socket to stdout, until either ends.
-void join_with_standard_streams(const Fd& socket);
 
 } // namespace git_sandbox::guest
