@@ -24,7 +24,7 @@ int main()
     try {
         start_logging(Verbosity::normal);
         Stages stages;
-        Backend::prepare(Settings::from(load_layers(std::nullopt, {})), nullptr, stages);
+        Backend::prepare(Settings::from(load_layers(std::nullopt, {})).with_local_engine(), nullptr, stages);
     } catch (const std::exception&) {
         // The compiler goes on. `git sandbox image build` comes next, and explains what fails.
         std::cerr << "The image is not finished yet.\n";

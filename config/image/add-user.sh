@@ -12,6 +12,8 @@ mkdir -p /home/agent/.claude /home/agent/.codex /home/agent/.local /home/agent/.
 seq -f '/var/lib/git-sandbox/volumes/%g' 0 257 | sed 'p; s/volumes/sources/' | xargs mkdir -p
 chown -R "$AGENT_UID:$AGENT_GID" /home/agent /var/lib/git-sandbox /opt/tools
 chown "$AGENT_UID:$AGENT_GID" /usr/lib/locale
+# Root's work tree is below it, and on a cluster the agent is never root.
+chmod 755 /root
 for program in /opt/agents/*/bin/*; do
     [ -e "$program" ] || continue
     # An agent keeps the image's Node.js, whichever the project has.

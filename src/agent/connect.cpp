@@ -49,7 +49,10 @@ private:
 
 void renew_in_container(const Backend& backend, const Agent& agent)
 {
-    LoginContainer container(backend, agent);
+    User nobody;
+    LoginContainer container(
+        backend.engine.is_cluster() ? Backend::prepare(backend.settings.with_local_engine(), &agent, nobody) : backend,
+        agent);
     auto& launch = container.launch;
     // The input must stay open until the program has answered, and it quits when the input ends.
     launch.spec.command = {"sh",

@@ -72,6 +72,8 @@ std::pair<Fd, Fd> open_pipe()
     return {Fd(ends[0]), Fd(ends[1])};
 }
 
+void widen_pipe(int /*fd*/) {}
+
 char** all_variables()
 {
     return *_NSGetEnviron();
@@ -138,6 +140,11 @@ std::pair<Fd, Fd> open_pipe()
     if (::pipe2(ends.data(), O_CLOEXEC) != 0)
         throw_errno("make", "a pipe");
     return {Fd(ends[0]), Fd(ends[1])};
+}
+
+void widen_pipe(int fd)
+{
+    ::fcntl(fd, F_SETPIPE_SZ, 1 << 20);
 }
 
 char** all_variables()

@@ -38,10 +38,19 @@ const RunInputs& Invocation::inputs()
 
 RunInputs& Invocation::inputs_for_new_run()
 {
-    if (const auto live = journal().live_in_tree(); live && fs::exists(live->folder() / "run.json"))
+    if (const auto live = std::exchange(is_for_new_run_, true) ? std::nullopt : journal().live_in_tree();
+        live && fs::exists(live->folder() / "run.json"))
         inputs_.emplace(RunInputs::beside(repository(), *live, arguments.flags));
     inputs();
     return inputs_.value();
+}
+
+void Invocation::begin_attempt(const std::vector<Flag>& flags)
+{
+    journal_.emplace(repository(), terminal);
+    inputs_.value().add(flags);
+    append(arguments.flags, flags);
+    arguments.options.erase("--format");
 }
 
 Run Invocation::current_run(Wanted wanted)

@@ -20,6 +20,9 @@ public:
     /// A new run's, which beside a live one has that one's files.
     RunInputs& inputs_for_new_run();
 
+    /// In a child of fork, which must not share the journal's place in its file. The flags go on top of all others.
+    void begin_attempt(const std::vector<Flag>& flags);
+
     /// For gc.
     void let_go_of_store() { store_.reset(); }
 
@@ -68,6 +71,7 @@ private:
     std::optional<Journal> journal_;
     std::optional<FileLock> store_;
     std::optional<RunInputs> inputs_;
+    bool is_for_new_run_ = false;
 };
 
 struct CommandSpec {

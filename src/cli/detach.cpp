@@ -9,7 +9,9 @@ namespace git_sandbox {
 
 Detached::Detached(Invocation& call) : nothing_(open_file("/dev/null", O_RDWR))
 {
-    if (Terminal::is_interactive() && ::isatty(STDOUT_FILENO) == 1) {
+    // No key could reach a pod's terminal later.
+    if (Terminal::is_interactive() && ::isatty(STDOUT_FILENO) == 1 &&
+        !is_cluster_address(call.inputs().settings.container.engine)) {
         PseudoTerminal terminal;
         our_side_ = std::move(terminal.our_side);
         agent_side_ = std::move(terminal.program_side);

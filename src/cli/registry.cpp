@@ -5,12 +5,12 @@ namespace git_sandbox {
 const std::vector<CommandSpec>& all_commands()
 {
     static const std::vector commands{
-        shell_command(), run_command(),     snapshot_command(),  list_command(),   show_command(),    review_command(),
-        diff_command(),  log_command(),     bisect_command(),    commit_command(), keep_command(),    revert_command(),
-        undo_command(),  apply_command(),   restore_command(),   attach_command(), logs_command(),    stop_command(),
-        wait_command(),  publish_command(), scan_command(),      audit_command(),  login_command(),   allow_command(),
-        trust_command(), doctor_command(),  config_command(),    image_command(),  volumes_command(), hooks_command(),
-        gc_command(),    disk_command(),    completion_command()};
+        shell_command(),   run_command(),    batch_command(), compare_command(), snapshot_command(),  list_command(),
+        show_command(),    review_command(), diff_command(),  log_command(),     bisect_command(),    commit_command(),
+        keep_command(),    revert_command(), undo_command(),  apply_command(),   restore_command(),   attach_command(),
+        logs_command(),    stop_command(),   wait_command(),  publish_command(), scan_command(),      audit_command(),
+        login_command(),   allow_command(),  trust_command(), doctor_command(),  config_command(),    image_command(),
+        volumes_command(), hooks_command(),  gc_command(),    disk_command(),    completion_command()};
     return commands;
 }
 
@@ -18,7 +18,7 @@ const std::vector<Option>& common_options()
 {
     static const std::vector<Option> options{
         {"--format", "FORMAT", "text or json; show has markdown too, scan sarif, and audit both"},
-        {"--engine", "NAME", "docker or podman", "container.engine"},
+        {"--engine", "NAME", "docker, podman or kubernetes", "container.engine"},
         {"--offline", "", "make no look-ups about packages", "audit.offline"},
         {"-q,--quiet", "", "print only warnings, errors, reports and the review"},
         {"-v,--verbose", "", "print the log too"},
@@ -46,6 +46,8 @@ const std::vector<Option>& run_options()
         {"--read-only", "", "mount the work tree read-only", "run.read_only"},
         {"--isolate", "", "give the agent a copy of the work tree", "run.isolate"},
         {"--from", "RUN", "start isolated from an ended run's result, with its conversation"},
+        {"--copies", "N", "make this many isolated attempts, and compare them"},
+        jobs_option,
         {"--detach", "", "run in the background"},
         {"--test", "CMD", "test the result in a fresh container", "run.test"},
         {"--fail-on", "WHAT", "exit 1 on these too: test, serious, not-checked", "run.fail_on"},
@@ -56,7 +58,7 @@ const std::vector<Option>& run_options()
         {"--cpus", "N", "the CPU limit", "container.cpus"},
         {"--pids", "N", "the limit on processes and threads", "container.pids"},
         {"--waive", "LIMIT", "do without memory, cpus or pids where it cannot be applied", "container.waive"},
-        {"--runtime", "NAME", "an OCI runtime, such as runsc", "container.runtime"},
+        {"--runtime", "NAME", "an OCI runtime such as runsc, or a RuntimeClass", "container.runtime"},
         {"--apparmor", "PROFILE", "a loaded AppArmor profile", "container.apparmor"},
         {"--no-sudo", "", "no sudo, and no capabilities", "container.sudo", "false"},
         {"--no-yolo", "", "leave the agent's permission prompts on", "run.yolo", "false"},

@@ -226,15 +226,17 @@ void write_audit(Page& page, const AuditReport& report, Detail detail)
     write_rows(page, rows, detail, "`--all`");
 }
 
+std::string rounded_count(std::uint64_t count)
+{
+    const auto number = static_cast<double>(count);
+    return count < 10'000    ? std::to_string(count)
+           : count < 999'500 ? fmt::format("{:.0f}k", number / 1e3)
+                             : fmt::format("{:.1f}M", number / 1e6);
+}
+
 std::string describe_tokens(const Tokens& tokens)
 {
-    const auto rounded = [](std::uint64_t count) {
-        const auto number = static_cast<double>(count);
-        return count < 10'000    ? std::to_string(count)
-               : count < 999'500 ? fmt::format("{:.0f}k", number / 1e3)
-                                 : fmt::format("{:.1f}M", number / 1e6);
-    };
-    return fmt::format("{} in, {} out", rounded(tokens.input), rounded(tokens.output));
+    return fmt::format("{} in, {} out", rounded_count(tokens.input), rounded_count(tokens.output));
 }
 
 void write_heading(Page& page, const Run& run)

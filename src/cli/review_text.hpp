@@ -9,6 +9,8 @@ namespace git_sandbox {
 enum class Detail : unsigned char { summary, full };
 
 std::string state_name(const RunRecord& record);
+/// "12k".
+std::string rounded_count(std::uint64_t count);
 /// "12k in, 340 out".
 std::string describe_tokens(const Tokens& tokens);
 void write_heading(Page& page, const Run& run);

@@ -1,3 +1,6 @@
+#include "start_run.hpp"
+
+#include "attempts.hpp"
 #include "decisions.hpp"
 #include "detach.hpp"
 #include "git_sandbox/run/installs.hpp"
@@ -29,8 +32,11 @@ int print_dry_run(Invocation& call, const RunRequest& request)
         report["tools"].push_back({{"name", tool.name}, {"version", tool.version}, {"from", tool.from}});
     for (const auto& service : call.inputs().settings.services)
         report["services"].push_back({{"name", service.name}, {"image", service.image}});
+    if (!plan.objects.is_null())
+        report["objects"] = plan.objects;
     if (!call.report(report))
-        call.terminal.print(Page(STDOUT_FILENO).line(join(quoted, " ")));
+        call.terminal.print_raw(plan.objects.is_null() ? Page(STDOUT_FILENO).line(join(quoted, " ")).text()
+                                                       : format_json(plan.objects));
     return 0;
 }
 
@@ -92,7 +98,8 @@ void tell_how_to_resume(Invocation& call, const Run& run)
     const auto& agents = call.inputs().settings.agents;
     const auto conversation = run.conversation();
     const auto agent = agents.find(run.record.agent);
-    if (agent == agents.end() || agent->second.resume.empty() || (conversation.id.empty() && !run.setup().has_terminal))
+    if (agent == agents.end() || agent->second.resume.empty() || is_cluster_address(run.setup().engine) ||
+        (conversation.id.empty() && !run.setup().has_terminal))
         return;
     Strings words{"git", "sandbox"};
     for (const auto& option : run_options())
@@ -116,7 +123,8 @@ int review_and_decide(Invocation& call, Run& run, Review& review)
     if (needs_decision)
         call.use_inputs_of(run);
     const auto& settings = call.inputs().settings.run;
-    if ((needs_decision || has(settings.fail_on, "test")) && !settings.test.empty())
+    const bool is_to_end = std::ranges::count(run.events().notes, "stopped/signal", &Finding::kind) > 0;
+    if ((needs_decision || has(settings.fail_on, "test")) && !settings.test.empty() && !is_to_end)
         review = test_result(call.repository(), call.inputs(), run, settings.test, call.terminal);
 
     const auto events = run.events();
@@ -153,15 +161,37 @@ int review_and_decide(Invocation& call, Run& run, Review& review)
 
 } // namespace
 
-int start_run(Invocation& call, const std::string& name, const Strings& arguments)
+std::optional<Run> open_for_new_run(Invocation& call)
 {
-    RunRequest request{name, arguments};
     call.terminal.notices_file = call.repository().git().common_dir / "sandbox/notices";
     call.inputs_for_new_run().use_for_new_run(call.terminal);
-    if (const auto& settings = call.inputs().settings.run; has(settings.fail_on, "test") && settings.test.empty())
+    return call.arguments.has("--from") ? std::optional(call.run_named(call.arguments.value("--from"))) : std::nullopt;
+}
+
+void require_test_to_go_by(const Settings::Run& settings, const std::string& test)
+{
+    if (has(settings.fail_on, "test") && test.empty())
         throw Error("`--fail-on test` has no test to go by", "add `--test CMD`, or set run.test");
-    const auto from =
-        call.arguments.has("--from") ? std::optional(call.run_named(call.arguments.value("--from"))) : std::nullopt;
+}
+
+int conclude(Invocation& call, Run& run, Review& review)
+{
+    try {
+        const int status = review_and_decide(call, run, review);
+        return fails(call, run, review) && status == 0 ? 1 : status;
+    } catch (const Error& failure) {
+        call.terminal.fail(failure.what(), failure.hint());
+        return refused_status;
+    }
+}
+
+int start_run(Invocation& call, const std::string& name, const Strings& arguments)
+{
+    if (const auto copies = count_option(call, "--copies"); copies && !call.arguments.has("--dry-run"))
+        return run_attempts(call, {{name, arguments, std::nullopt, *copies}});
+    RunRequest request{name, arguments};
+    const auto from = open_for_new_run(call);
+    require_test_to_go_by(call.inputs().settings.run, call.inputs().settings.run.test);
     request.from = from ? &*from : nullptr;
     if (call.arguments.has("--dry-run"))
         return print_dry_run(call, request);
@@ -173,14 +203,7 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
         request.streams = detached.emplace(call).streams();
 
     auto [run, review] = run_agent(call.repository(), call.journal(), call.inputs(), request, call.terminal);
-    int status = refused_status;
-    try {
-        status = review_and_decide(call, run, review);
-        if (fails(call, run, review) && status == 0)
-            status = 1;
-    } catch (const Error& failure) {
-        call.terminal.fail(failure.what(), failure.hint());
-    }
+    const int status = conclude(call, run, review);
     run.record = call.journal().find(run.record.id).value().record;
     if (detached)
         Detached::leave_status(run, status);

@@ -1,9 +1,11 @@
 #include "terminal.hpp"
 
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/json.hpp"
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/network/sockets.hpp"
 #include "sentences.hpp"
 
 #include <fmt/format.h>
@@ -23,6 +25,9 @@ void Terminal::working_on(std::string_view step)
     if (!step.empty())
         log_line("step", step);
     progress_.set_step(is_quiet ? "" : step);
+    if (const Fd file{step_file.empty() ? -1
+                                        : ::open(step_file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)})
+        send_all(file.get(), step);
 }
 
 void Terminal::print(const Page& page)
@@ -60,7 +65,7 @@ void Terminal::tell(std::string_view topic, std::string_view text)
 void Terminal::tell_once(std::string_view topic, std::string_view text)
 {
     const auto key = sha256_hex(text);
-    if (contains(read_file(notices_file).value_or(""), key))
+    if (has(new_notices_, key) || contains(read_file(notices_file).value_or(""), key))
         return log_line(topic, text);
     tell(topic, text);
     if (!is_quiet)

@@ -48,6 +48,8 @@ public:
     bool is_quiet = false;
     /// Where the notices that have been accepted are remembered.
     fs::path notices_file;
+    /// For an attempt: where the first process reads what this one is working on.
+    fs::path step_file;
     std::function<void(unsigned)> on_run_start;
 
 private:

@@ -28,7 +28,7 @@ static void from_json(const Json& table, Agent& agent)
               extension_files, extension_folders, host_only_env, status_item, conversations, conversation_values,
               mcp_sources, mcp_file, mcp_key, mcp_arguments, mcp_logins, mcp_keychain, mcp_refresh_command, prepare);
     READ_KEYS(own_login_variables, own_login_settings, login_command, refresh_command, refresh_input, refresh_done,
-              trial, trial_tool, logins, services, subagent_header, not_typed, errand);
+              trial, trial_tool, logins, services, subagent_header, not_typed, errand, unattended);
 }
 
 Agent Agent::from_table(const std::string& name, const Json& table)

@@ -26,7 +26,8 @@ const Choice* choice_for(const std::string& key)
         {"network.mode", {{"bridge", "filtered", "none"}, true}},
         {"secrets.mode", {{"warn", "mask", "block"}, true}},
         {"run.on_exit", {{"ask", "keep", "commit", "revert"}}},
-        {"container.engine", {{"auto", "docker", "podman"}}},
+        {"container.engine", {{"auto", "docker", "podman", "kubernetes"}}},
+        {"kubernetes.local_engine", {{"auto", "docker", "podman"}}},
         {"container.selinux", {{"unconfined", "relabel"}}},
         {"container.waive", {{"memory", "cpus", "pids"}}},
         {"image.source", {{"auto", "pull", "bootstrap"}}},
@@ -59,7 +60,7 @@ std::string normalise_text(const std::string& key, Json& value)
         return "a size, such as 512m or 4g";
     if (key == "container.memory" && parse_size(text) < (16U << 20U))
         return "at least 16m";
-    if ((key == "run.timeout" || key == "network.min_package_age" || key.ends_with(".ready_timeout")) &&
+    if ((key == "run.timeout" || key == "network.min_package_age" || key.ends_with("_timeout")) &&
         !parse_duration(text))
         return "a time, such as 90s, 30m or 2h";
     if (key == "run.env" && (text.empty() || contains(text, "=")))
@@ -73,6 +74,15 @@ std::string normalise_text(const std::string& key, Json& value)
         return "a variable's name and one host, as NAME=HOST";
     if (key.starts_with("network.registries.") && (!text.starts_with("http") || !Url::parse(text)))
         return "a list of URLs";
+    if (static const Pattern label(R"(^(?:[a-z0-9][a-z0-9-]*)?$)");
+        key == "kubernetes.namespace" && !label.found_in(text))
+        return "small letters, digits and hyphens";
+    if (static const Pattern repository(R"(^(?:\w[\w.-]*(?::\d+)?(?:/[a-z0-9][a-z0-9_.-]*)+)?$)");
+        key == "kubernetes.registry" && !repository.found_in(text))
+        return "a repository with no tag, such as ghcr.io/team/git-sandbox";
+    if (static const Pattern place(R"(^(?:[\d.]+|\[[\da-fA-F:]+\]):\d+$)");
+        key == "kubernetes.probes" && !place.found_in(text))
+        return "a list of \"ADDRESS:PORT\", with addresses in numbers";
     if (key == "network.publish" && !PortPair::parse(text))
         return "port numbers, each as PORT or HOSTPORT:PORT";
     if (key == "network.host_ports" && (contains(text, ":") || !PortPair::parse(text)))
@@ -95,7 +105,7 @@ std::string normalise_value(const std::string& key, const Json& usual, Json& val
         return {};
     }
     if (usual.is_number()) {
-        const int least = key.starts_with("container.") ? 1 : 0;
+        const int least = key.starts_with("container.") && key != "container.remote_commits" ? 1 : 0;
         return value.is_number_integer() && value >= least && value <= 1'000'000'000
                    ? ""
                    : "a whole number from " + std::to_string(least);
@@ -125,7 +135,8 @@ bool adds_up(const std::string& key)
 {
     return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
                        "network.allow_read", "network.lend", "network.deny", "network.publish", "network.host_ports",
-                       "run.fail_on", "run.set_env", "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend"},
+                       "run.fail_on", "run.set_env", "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend",
+                       "kubernetes.probes"},
                key);
 }
 

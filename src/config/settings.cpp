@@ -111,7 +111,13 @@ Settings Settings::from(const Layers& layers)
                           .apparmor = at("container.apparmor"),
                           .selinux_relabel = at("container.selinux") == "relabel",
                           .waive = at("container.waive"),
-                          .shared_volumes = at("volumes.shared")};
+                          .shared_volumes = at("volumes.shared"),
+                          .remote_commits = at("container.remote_commits")};
+    if (settings.container.engine == "kubernetes")
+        settings.container.engine =
+            cluster_address(at("kubernetes.namespace").get<std::string>(), at("kubernetes.context").get<std::string>());
+    settings.kubernetes = {at("kubernetes.registry"), at("kubernetes.local_engine"),
+                           duration_of(at("kubernetes.start_timeout")), at("kubernetes.probes")};
     settings.image = {.base = at("image.base"),
                       .source = choose<ImageSource>(at("image.source"), {"auto", "pull", "bootstrap"}),
                       .dockerfile = at("image.dockerfile"),
@@ -164,6 +170,26 @@ Settings Settings::from(const Layers& layers)
     for (const auto& entry : layers.withheld())
         settings.withheld.push_back(entry.first);
     return settings;
+}
+
+Settings Settings::with_local_engine() const
+{
+    auto local = *this;
+    if (is_cluster_address(container.engine)) {
+        local.container.engine = kubernetes.local_engine;
+        local.container.image = local.container.runtime = local.container.apparmor = "";
+    }
+    return local;
+}
+
+std::string cluster_address(std::string_view name_space, std::string_view context)
+{
+    return fmt::format("kubernetes/{}/{}", name_space, context);
+}
+
+bool is_cluster_address(std::string_view engine)
+{
+    return engine.starts_with("kubernetes/");
 }
 
 } // namespace git_sandbox

@@ -47,7 +47,6 @@ std::vector<Change> changes_to_apply(Transaction& transaction, const View& resul
 Decided apply_latest_step(Transaction& transaction, const RunInputs& inputs, OnConflict on_conflict)
 {
     const auto& run = transaction.run;
-    require_files_here(run);
     const Timeline timeline(run);
     timeline.require(0);
     auto& operation = transaction.operation;

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
+#include "recent_history.hpp"
 
 namespace git_sandbox {
 
@@ -108,9 +109,14 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
         fs::create_directories(folder / inner);
     write_file(folder / "HEAD",
                state.head_ref.empty() ? state.head.hex() + "\n" : fmt::format("ref: {}\n", state.head_ref));
+    // A merge or a rebase names commits in files of its own.
+    const Borrowed pack{folder.string() + ".objects", options.borrowed_root + "/0/objects"};
+    const auto recent = options.recent_commits > 0 && !state.unfinished
+                            ? std::optional(RecentHistory::pack(git, state, options.recent_commits, pack.source))
+                            : std::nullopt;
     // Git does without the heading, but the .NET SDK reads this file too.
     std::string refs = "# pack-refs with: sorted \n";
-    for (const auto& [name, id] : state.refs)
+    for (const auto& [name, id] : recent ? recent->refs : state.refs)
         refs += fmt::format("{} {}\n", id.hex(), name);
     write_file(folder / "packed-refs", refs);
     write_file(folder / "config", config_text(config));
@@ -126,8 +132,14 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
             copy_if_present(file, folder / file.path().filename());
     copy_if_present(git.git_dir / "info/sparse-checkout", folder / "info/sparse-checkout");
     copy_if_present(git.common_dir / "info/attributes", folder / "info/attributes");
-    copy_if_present(git.common_dir / "shallow", folder / "shallow");
-    return borrow_objects(git, options);
+    if (!recent) {
+        copy_if_present(git.common_dir / "shallow", folder / "shallow");
+        return borrow_objects(git, options);
+    }
+    if (!recent->shallow.empty())
+        write_file(folder / "shallow", recent->shallow);
+    write_file(folder / "objects/info/alternates", pack.target + "\n");
+    return {pack};
 }
 
 void add_setting(const fs::path& private_git_dir, const std::string& key, const std::string& value)

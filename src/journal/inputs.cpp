@@ -143,6 +143,12 @@ void RunInputs::use(Layers chosen)
     }
 }
 
+void RunInputs::add(const std::vector<Flag>& flags)
+{
+    add_flags(layers, flags, Profile::is_applied);
+    use(layers);
+}
+
 void RunInputs::save(const Run& run) const
 {
     scanner();

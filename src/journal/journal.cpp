@@ -103,6 +103,7 @@ Run Journal::begin(Operation::Kind kind, const std::string& agent, const Start& 
     auto operation = draft(kind, agent);
     operation.id = operation.run = next_id();
     operation.is_isolated = start.is_isolated;
+    operation.group = start.group;
     operation.note_head(start.listing.repositories.front());
     if (start.from != nullptr) {
         operation.from = start.from->id;

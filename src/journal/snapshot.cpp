@@ -1,6 +1,7 @@
 #include "git_sandbox/journal/snapshot.hpp"
 
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "git_sandbox/tree/survey.hpp"
 
@@ -19,26 +20,49 @@ View survey_work_tree(const Repository& repository, const Journal& journal, cons
     return survey(repository, {repository.root(), inputs.settings.snapshot, base, cache_file(journal)});
 }
 
+namespace {
+
+void store_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, View& listing,
+                    const StoreOptions& options, User& user)
+{
+    user.working_on("taking a snapshot");
+    inputs.scanner().scan_tree(options.tree, listing, Scanner::Purpose::storing);
+    store_contents(repository, listing, options);
+    if (std::error_code only_a_cache; options.tree == repository.root()) {
+        const auto draft = options.view_file.string() + ".link";
+        fs::create_directories(journal.tree_folder(), only_a_cache);
+        fs::create_hard_link(options.view_file, draft, only_a_cache);
+        fs::rename(draft, cache_file(journal), only_a_cache);
+    }
+}
+
+} // namespace
+
 const View& take_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
                           const std::string& name, View listing, User& user)
 {
     using Moment = StoreOptions::Moment;
     const auto moment = name == "before" && !run.record.is_decision() ? Moment::before : Moment::later;
     const bool is_copy = run.record.is_isolated && moment == Moment::later;
-    const auto tree = is_copy ? run.copy_folder() : repository.root();
-    user.working_on("taking a snapshot");
-    inputs.scanner().scan_tree(tree, listing, Scanner::Purpose::storing);
-    store_contents(
-        repository, listing,
-        {tree, inputs.settings.snapshot.ignored_limit, moment, run.ref(name), run.view_file(name),
-         inputs.settings.snapshot.commits && !run.record.is_decision() ? SnapshotAs::commit : SnapshotAs::tree});
-    if (std::error_code only_a_cache; !is_copy) {
-        const auto draft = run.view_file(name).string() + ".link";
-        fs::create_directories(journal.tree_folder(), only_a_cache);
-        fs::create_hard_link(run.view_file(name), draft, only_a_cache);
-        fs::rename(draft, cache_file(journal), only_a_cache);
-    }
+    store_snapshot(
+        repository, journal, inputs, listing,
+        {is_copy ? run.copy_folder() : repository.root(), inputs.settings.snapshot.ignored_limit, moment, run.ref(name),
+         run.view_file(name),
+         inputs.settings.snapshot.commits && !run.record.is_decision() ? SnapshotAs::commit : SnapshotAs::tree},
+        user);
     return run.hold(name, std::move(listing));
+}
+
+void take_shared_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, View& listing,
+                          User& user)
+{
+    const TempFolder scratch(repository.sandbox_folder());
+    const auto ref = "refs/sandbox/" + scratch.path().filename().string();
+    store_snapshot(repository, journal, inputs, listing,
+                   {repository.root(), inputs.settings.snapshot.ignored_limit, StoreOptions::Moment::before, ref,
+                    scratch.path() / "view", SnapshotAs::tree},
+                   user);
+    repository.git().update_refs({{ref, {}}, {ref + "-index", {}}});
 }
 
 void drop_snapshot_commits(const Repository& repository, const Run& run)

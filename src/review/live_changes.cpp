@@ -34,16 +34,17 @@ void read_contents(const Repository& repository, const Checkout::Place& place, s
 void require_files_here(const Run& run)
 {
     if (!run.setup().transfers.empty())
-        throw Error(
-            fmt::format("run {} works on the engine's machine, and its files come back when it ends", run.record.id),
-            fmt::format("look at them with `git sandbox shell {}`", run.record.id));
+        throw Error(fmt::format("run {} has its files on the engine's machine", run.record.id),
+                    fmt::format("wait for its end, or work on them with `git sandbox shell {}`", run.record.id));
 }
 
 std::vector<Change> live_changes(const Repository& repository, const RunInputs& inputs, const Run& run,
                                  bool with_ignored)
 {
     const auto setup = run.setup();
-    require_files_here(run);
+    // Each step brings them up to date.
+    if (!inputs.settings.run.steps)
+        require_files_here(run);
     if (!run.has_view("before"))
         return {};
     const auto tree = run.tree(repository);

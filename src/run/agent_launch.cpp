@@ -22,6 +22,13 @@ ContainerSpec::Input choose_input(const Process::Streams& streams, const Agent* 
     return types && agent != nullptr ? ContainerSpec::Input::none : ContainerSpec::Input::pipe;
 }
 
+bool asks_to_resume(const Agent& agent, const Strings& arguments)
+{
+    return std::ranges::any_of(arguments, [&](const auto& word) {
+        return has(agent.resume, word) || has(agent.resume_by_id, cut(word, "=").first);
+    });
+}
+
 /// Empty where the agent can be given the work tree itself.
 std::string why_only_a_copy(const Git& git, const Engine& engine)
 {
@@ -36,7 +43,7 @@ std::string why_only_a_copy(const Git& git, const Engine& engine)
 void tell_about_container(const Git& git, const Prepared& prepared, const TreeMounts& mounts, User& user)
 {
     const auto& backend = prepared.backend;
-    user.tell("sandbox", backend.describe());
+    tell_about_backend(backend, user);
     if (const auto why = why_only_a_copy(git, backend.engine); prepared.is_isolated)
         user.tell("isolated", why.empty() ? "the agent works on a copy" : why);
     if (!mounts.dependency_folders.empty())
@@ -47,13 +54,6 @@ void tell_about_container(const Git& git, const Prepared& prepared, const TreeMo
                                               join_some(mounts.dependency_folders)));
     for (const auto& service : backend.settings.services)
         user.tell("services", fmt::format("{} ({})", service.name, service.image));
-    if (backend.engine.agent_ids().first == 0)
-        user.tell_once("user",
-                       "root in the container, since the engine cannot map `agent` onto the owner of your files");
-    if (backend.settings.network.mode == NetworkMode::bridge)
-        user.tell(
-            "network",
-            "bridge is open: the agent can send your code anywhere, and reach your local network and this host's services");
 }
 
 void tell_about_credentials(const Backend& backend, const Launch& launch, User& user)
@@ -102,6 +102,18 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     return prepared;
 }
 
+void tell_about_backend(const Backend& backend, User& user)
+{
+    user.tell("sandbox", backend.describe());
+    if (backend.engine.agent_ids().first == 0)
+        user.tell_once("user",
+                       "root in the container, since the engine cannot map `agent` onto the owner of your files");
+    if (backend.settings.network.mode == NetworkMode::bridge)
+        user.tell(
+            "network",
+            "bridge is open: the agent can send your code anywhere, and reach your local network and this host's services");
+}
+
 TextMask text_mask(const RunInputs& inputs, const Screened& screened)
 {
     return
@@ -122,6 +134,10 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
                                  {std::string(purpose), folder / "in", repository.prefix(), screened.tools,
                                   screened.outdated_installs, screened.screening.loans});
     launch.streams = request.streams;
+    launch.user = &user;
+    // The volumes are filled by then. But Podman 4.3 can deadlock where two containers are made with the same ones.
+    if (request.follows && !backend.engine.is_podman)
+        launch.turn_file.clear();
     launch.live_allow_file = folder / "allowed";
     launch.ports_folder = folder / "ports";
     launch.stop.request_file = folder / "stop";
@@ -153,7 +169,8 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
             if (backend.settings.run.extensions)
                 mirror.bring_plugins(porter, launch);
             // A run from another has not looked at the work tree, so it does not know the secrets there.
-            if (backend.settings.run.conversations && request.from == nullptr)
+            if (backend.settings.run.conversations && request.from == nullptr &&
+                (!backend.engine.is_cluster() || asks_to_resume(*agent, request.arguments)))
                 mirror.bring_conversations(screened.screening.values, launch);
         }
         if (!agent->instructions.empty() && !agent->config_folder.empty()) {
@@ -163,7 +180,9 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
     } else if (request.name == "shell") {
         spec.command = {"bash"};
     }
-    const bool goes_on = agent != nullptr && request.from != nullptr && request.from->record.agent == agent->name;
+    // A pod's home directory, which has the conversation, goes with it.
+    const bool goes_on = agent != nullptr && request.from != nullptr && request.from->record.agent == agent->name &&
+                         !backend.engine.is_cluster() && !is_cluster_address(request.from->setup().engine);
     append(spec.command,
            goes_on ? branching_off(*agent, request.from->conversation(), request.arguments) : request.arguments);
     return launch;

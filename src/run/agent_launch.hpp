@@ -30,6 +30,8 @@ struct Screened {
     Strings outdated_installs;
 };
 
+void tell_about_backend(const Backend& backend, User& user);
+
 /// For what is kept of prompts and commands. Both arguments must outlive it.
 TextMask text_mask(const RunInputs& inputs, const Screened& screened);
 

@@ -92,7 +92,7 @@ void run_in_sandbox(const Repository& repository, const RunInputs& inputs, const
     auto result = run.result();
     if (auto& top = result.repositories.front(); top.head != checks.front().landing->base)
         top.unfinished = {};
-    ResultCopy copy(repository, inputs, run, std::move(result), user);
+    ResultCopy copy(repository, inputs, run, std::move(result), ResultCopy::Objects::all, user);
     for (const auto& check : checks)
         check.write(repository, copy.git_dir());
     write_file(copy.launch.inbox / "run-hooks.sh", embedded("config/image/run-hooks.sh"), 0644);

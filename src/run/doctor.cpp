@@ -3,6 +3,7 @@
 #include "git_sandbox/agent/login.hpp"
 #include "git_sandbox/agent/trial.hpp"
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/base/documents.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
@@ -45,6 +46,32 @@ Check check_login(const Agent& agent)
     } catch (const Error& failure) {
         return {name, Result::bad, failure.what(), failure.hint().empty() ? fix : failure.hint()};
     }
+}
+
+Check check_role(const Engine& engine)
+{
+    Strings missing;
+    const auto role = parse_yaml(std::string(embedded("config/kubernetes-role.yaml")));
+    for (const auto& rule : role["rules"]) {
+        const auto resource = rule["resources"][0].get<std::string>();
+        const auto [kind, part] = cut(resource, "/");
+        for (const auto& verb : strings_of(rule["verbs"])) {
+            const auto answer = capture(
+                engine.command(
+                    {"auth", "can-i", verb,
+                     std::string(trim(fmt::format("{}.{}", kind, join(strings_of(rule["apiGroups"]), "")), ".")),
+                     fmt::format("--subresource={}", part)}),
+                {.timeout = engine_patience});
+            if (answer.status != 0 && !answer.out.starts_with("no"))
+                throw Error(fmt::format("the cluster does not answer: {}", trim(answer.errors)),
+                            "check that `kubectl get pods` works");
+            if (answer.status != 0)
+                missing.push_back(fmt::format("{} {}", verb, resource));
+        }
+    }
+    if (!missing.empty())
+        throw Error("you may not " + join(missing, ", "), "ask for the Role in docs/kubernetes.md");
+    return {"role", Result::good, "has all that a run needs"};
 }
 
 Check check_sharing(const Backend& backend, const fs::path& tree)
@@ -104,7 +131,10 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
     expect("open-files", std::to_string(container.limits.open_files), engine_fix);
     expect("sockets", "0", "remove the default mounts from the engine's own config");
     expect("host-file", "no", "remove the default mounts from the engine's own config");
-    if (backend.settings.network.mode != NetworkMode::bridge)
+    // No pod starts unless it was seen to hold.
+    if (backend.settings.network.mode != NetworkMode::bridge && backend.engine.is_cluster())
+        checks.push_back({"network policy", Result::good, "enforced"});
+    else if (backend.settings.network.mode != NetworkMode::bridge)
         expect("routes", "0", engine_fix);
 
     const std::map<std::string, std::string> shown{
@@ -160,12 +190,19 @@ std::vector<Check> examine(const Settings& settings, const fs::path& tree, User&
     try {
         Engine::forget(settings.container.engine);
         const auto engine = Engine::find(settings.container.engine);
-        checks.push_back({stage, Result::good, engine.program + (engine.is_rootless ? ", rootless" : "")});
+        checks.push_back({stage, Result::good,
+                          engine.program + (engine.is_cluster()  ? ", " + engine.cluster
+                                            : engine.is_rootless ? ", rootless"
+                                                                 : "")});
+        stage = "role";
+        if (engine.is_cluster())
+            checks.push_back(check_role(engine));
         stage = "image";
         const auto backend = Backend::prepare(settings, nullptr, user);
         checks.push_back({stage, Result::good, backend.image});
         stage = "folder";
-        checks.push_back(check_sharing(backend, tree));
+        if (!engine.is_cluster())
+            checks.push_back(check_sharing(backend, tree));
         stage = "sandbox";
         user.working_on("looking from inside a sandbox");
         observe_layers(backend, checks, user);

@@ -108,11 +108,15 @@ private:
                         "replace a symlink with a file that says `gitdir: PATH`");
         if (options_.resets_index)
             git = with_index_of(*git, state.head, options_.folder / "index");
+        else if (index == 0 && !options_.index.empty())
+            git = git->with_index(options_.index);
         const auto config = git->config();
         append(plan_.guarded, paths_git_runs(repository_.root(), *git, config));
 
         const auto inside = fmt::format("/run/git-sandbox/repositories/{}", index);
         PrivateGitOptions private_options{private_git_dir(options_.folder, index), inside};
+        if (!backend_.engine.sees_our_files && !options_.needs_all_objects)
+            private_options.recent_commits = backend_.settings.container.remote_commits;
         for (const auto& mask : masks_)
             if (&view_.repository_of(mask.first) == &state)
                 private_options.hidden.emplace_back(

@@ -132,6 +132,10 @@ Launch project_launch(const Repository& repository, const Backend& backend, cons
 
     launch.turn_file =
         (settings.container.shared_volumes ? state_folder() : repository.sandbox_folder()) / "volumes.lock";
+    if (backend.engine.is_cluster())
+        launch.turn_file.clear();
+    if (!settings.snapshot.share_dependencies)
+        launch.left_behind = settings.snapshot.dependency_folders;
     launch.stop.timeout = settings.run.timeout;
     for (const auto& [path, inode] : mounts.watched)
         launch.stop.watch_mount(repository.root(), path, inode);

@@ -27,22 +27,20 @@ void end_container(const Run& run, const RunSetup& setup, std::vector<Finding>& 
     try {
         const auto engine = Engine::find(setup.engine);
         for (const auto& service : setup.services)
-            engine.remove_container(service);
+            Container::named(engine, service)->remove();
+        const auto container = Container::named(engine, setup.container);
         if (!setup.transfers.empty() && run.has_view("before") && !run.has_view("after")) {
             auto mounts = setup.transfers;
             for (auto& mount : mounts)
                 if (const auto inside = relative_within(mount.source, started_in))
                     mount.source = run.folder() / *inside;
-            capture(engine.command({"kill", setup.container}));
-            if (engine.has_container(setup.container))
-                fetch_mounts(engine, setup.container, mounts);
-            else
-                notes.push_back({"interrupted/result-gone", "", {setup.container}});
+            append(notes, Transfer{mounts, setup.left_behind, run.folder()}.fetch_result(*container));
             fs::create_directories(run.copy_folder());
         }
-        engine.remove_container(setup.container);
+        container->remove();
     } catch (const Error& failure) {
-        if (!setup.transfers.empty())
+        // A cluster cleans up by itself, and keeps no files for a later try.
+        if (!setup.transfers.empty() && !is_cluster_address(setup.engine))
             throw;
         notes.push_back({"interrupted/unconfirmed", "", {failure.what(), setup.container}});
     }

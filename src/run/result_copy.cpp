@@ -72,7 +72,8 @@ std::vector<Tool> tools_of(const Repository& repository, const Backend& backend,
     return provide_tools(backend, run.before(), run.setup().start_folder, read, Backend::Build::if_missing, user).tools;
 }
 
-ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result, User& user)
+ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result,
+                       Objects needed, User& user)
     : backend_(Backend::prepare(with_image_of(run, inputs.settings), nullptr, user)), scratch_(run.folder()),
       volumes_(Identity::of(repository), inputs.settings.container.shared_volumes),
       owner_(fmt::format("{}-{}", run.record.id, short_hash(scratch_.path().string())))
@@ -83,9 +84,12 @@ ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, co
     user.working_on("copying the result");
     const auto tree = scratch_.path() / "tree";
     copy_without_masked(repository, view, masks, tree, Spare::leave);
-    const auto mounts = TreeMounts::plan(
-        repository, backend_, view, masks,
-        {.tree = tree, .folder = scratch_.path(), .owners = {owner_, installs}, .scanner = &inputs.scanner()});
+    const auto mounts = TreeMounts::plan(repository, backend_, view, masks,
+                                         {.tree = tree,
+                                          .folder = scratch_.path(),
+                                          .owners = {owner_, installs},
+                                          .scanner = &inputs.scanner(),
+                                          .needs_all_objects = needed == Objects::all});
     mounts.make_mount_points(tree);
     prepare_services(backend_, user);
     launch = project_launch(repository, backend_, mounts,
@@ -97,6 +101,7 @@ ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, co
                              find_loans(repository, inputs.settings, run.setup().masked)});
     launch.pinned = [&] { return pinned_in(repository, run.before()); };
     launch.streams.input = nothing_.get();
+    launch.user = &user;
     user.working_on("");
 }
 
@@ -108,6 +113,8 @@ int ResultCopy::run(User& user, const std::function<void(int)>& take_output)
     const auto closing = std::move(output.write_end);
     const auto outcome = run_container(backend_, launch);
     volumes_.remove_copies(backend_.engine, [&](const std::string& owner) { return owner == owner_; });
+    if (std::ranges::count(outcome.notes, "stopped/signal", &Finding::kind) > 0)
+        throw Error("git-sandbox was told to end before the check had");
     for (const auto& note : outcome.notes)
         user.note(note);
     return outcome.exit_code;

@@ -23,7 +23,10 @@ std::vector<Tool> tools_of(const Repository& repository, const Backend& backend,
 /// A container on a throwaway copy of a run's result. Nothing that it does is kept, but in the home directory.
 class ResultCopy {
 public:
-    ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result, User& user);
+    enum class Objects : unsigned char { all, of_branches };
+
+    ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result, Objects needed,
+               User& user);
 
     /// The output is that of the agent's code, and must not drive the terminal. So `take_output` reads it.
     int run(User& user, const std::function<void(int)>& take_output);

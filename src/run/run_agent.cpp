@@ -13,12 +13,14 @@
 #include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/step_watch.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
+#include "git_sandbox/runtime/cluster_objects.hpp"
 #include "git_sandbox/tree/store_contents.hpp"
 #include "history_notice.hpp"
 #include "loans.hpp"
 #include "remask.hpp"
+#include "screen_work_tree.hpp"
+#include "shared_start.hpp"
 #include "start_from.hpp"
-#include "tools.hpp"
 
 #include <sys/stat.h>
 
@@ -26,37 +28,17 @@ namespace git_sandbox {
 
 namespace {
 
-std::pair<View, Screened> screen(const Repository& repository, Journal& journal, const RunInputs& inputs,
-                                 const Backend& backend, Backend::Build build, User& user)
-{
-    // Beside a live run the tree is in an agent's hands, and only what was there before it can be trusted.
-    const auto neighbour = journal.live_in_tree();
-    const auto* base = neighbour && neighbour->has_view("before") ? &neighbour->before() : nullptr;
-    auto listing = survey_work_tree(repository, journal, inputs, base, user);
-    const auto root = open_file(repository.root(), O_RDONLY | O_DIRECTORY);
-    const auto read = [&](const Entry& entry) {
-        const auto file = open_regular_beneath(root.get(), entry.path);
-        return file ? read_all(file.get()) : "";
-    };
-    auto provided = provide_tools(backend, listing, repository.prefix(), read, build, user);
-    if (provided.has_installed)
-        listing = survey_work_tree(repository, journal, inputs, base, user);
-    const auto uncommitted = check_uncommitted(repository.git(), listing, inputs.settings.run, user);
-    Screened screened{screen_secrets(repository, inputs, listing, uncommitted, user), std::move(provided.tools),
-                      listing.repositories.front().unfinished.command()};
-    return {std::move(listing), std::move(screened)};
-}
-
 RunSetup setup_of(const Repository& repository, const Run& run, const Backend& backend, const Launch& launch,
                   const TreeMounts& mounts, const Masks& masks)
 {
     RunSetup setup{.folder = run.folder(),
-                   .engine = backend.settings.container.engine,
+                   .engine = backend.engine.is_cluster() ? backend.engine.cluster : backend.settings.container.engine,
                    .container = launch.spec.name,
                    .image = launch.spec.image,
                    .mount_points = mounts.mount_points,
                    .guarded = mounts.guarded,
                    .transfers = backend.engine.sees_our_files ? std::vector<Mount>{} : launch.spec.mounts,
+                   .left_behind = launch.left_behind,
                    .root_permissions = static_cast<unsigned>(fs::status(repository.root()).permissions()),
                    .has_terminal = launch.spec.input == ContainerSpec::Input::terminal,
                    .install_folders = mounts.install_folders,
@@ -68,17 +50,13 @@ RunSetup setup_of(const Repository& repository, const Run& run, const Backend& b
 }
 
 /// Makes the copy that the agent gets. From then on, the run's first view is that of the copy.
-TreeMounts isolate(const Repository& repository, const RunInputs& inputs, const Backend& backend, Run& run,
-                   const Masks& masks, User& user)
+TreeMounts isolate(const Repository& repository, const Backend& backend, Run& run, const Masks& masks,
+                   MountOptions options, User& user)
 {
     user.working_on("copying the work tree");
     auto copy = copy_without_masked(repository, run.before(), masks, run.copy_folder(), Spare::take);
-    auto mounts = TreeMounts::plan(repository, backend, run.before(), masks,
-                                   {run.copy_folder(),
-                                    run.folder(),
-                                    backend.settings.run.read_only,
-                                    {std::to_string(run.record.id)},
-                                    &inputs.scanner()});
+    options.owners.own = std::to_string(run.record.id);
+    auto mounts = TreeMounts::plan(repository, backend, run.before(), masks, options);
     copy.save(run.view_file("before"));
     run.hold("before", std::move(copy));
     return mounts;
@@ -138,15 +116,18 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     if (tree_lock)
         require_no_live_run(journal);
     const auto* from = request.from;
-    auto [listing, screened] = from != nullptr
-                                   ? screen_result(repository, backend, *from, user)
-                                   : screen(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+    const auto* shared = from == nullptr ? request.shared : nullptr;
+    auto [listing, screened] =
+        from != nullptr     ? screen_result(repository, backend, *from, user)
+        : shared != nullptr ? std::pair(shared->snapshot, shared->screened)
+                            : screen_work_tree(repository, journal, inputs, backend, Backend::Build::if_missing, user);
     require_all_loans(settings, screened.screening.loans);
     const auto& masks = screened.screening.masks;
-    HistoryNotice history(repository, inputs, listing);
+    auto history = request.follows ? HistoryNotice() : HistoryNotice(repository, inputs, listing);
 
     auto run = journal.begin(Operation::Kind::run, request.name,
-                             {listing, prepared.is_isolated, from != nullptr ? &from->record : nullptr});
+                             {listing, prepared.is_isolated, from != nullptr ? &from->record : nullptr,
+                              request.shared != nullptr ? request.shared->group : ""});
     Unstarted unstarted(repository, journal, run);
     inputs.save(run);
     tree_lock.reset();
@@ -162,15 +143,23 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     const bool is_put_off =
         !prepared.is_isolated && unstored_size(listing, settings.snapshot.ignored_limit) <= quick_size;
     const bool is_taken_now = !is_put_off && from == nullptr;
-    if (is_taken_now)
+    if (shared != nullptr)
+        keep_as_first_snapshot(repository, inputs, run, std::exchange(listing, {}));
+    else if (is_taken_now)
         take_snapshot(repository, journal, inputs, run, "before", std::exchange(listing, {}), user);
     const auto& before = is_taken_now ? run.before() : listing;
     const auto tree = run.tree(repository);
-    const auto mounts = from != nullptr ? isolate_result(repository, inputs, backend, *from, run, user)
-                        : prepared.is_isolated
-                            ? isolate(repository, inputs, backend, run, masks, user)
-                            : TreeMounts::plan(repository, backend, before, masks,
-                                               {tree, run.folder(), settings.run.read_only, {}, &inputs.scanner()});
+    const MountOptions options{.tree = tree,
+                               .folder = run.folder(),
+                               .read_only = settings.run.read_only,
+                               .scanner = &inputs.scanner(),
+                               .needs_all_objects =
+                                   !backend.engine.sees_our_files &&
+                                   !journal.agent_worktrees(journal.worktree(), run.record.from).empty(),
+                               .index = shared != nullptr ? shared->index() : ""};
+    const auto mounts = from != nullptr        ? isolate_result(repository, inputs, backend, *from, run, options, user)
+                        : prepared.is_isolated ? isolate(repository, backend, run, masks, options, user)
+                                               : TreeMounts::plan(repository, backend, before, masks, options);
     const auto& start = prepared.is_isolated ? run.before() : before;
     screened.outdated_installs = outdated_installs(repository, start, mounts.install_folders);
     auto launch = agent_launch(repository, inputs, prepared, request, screened, mounts, run.folder(),
@@ -205,7 +194,7 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     // The run's own folder is below the top, which the agent can have made unreadable.
     ::chmod(tree.c_str(), setup.root_permissions);
     user.working_on("bringing the result back");
-    session.fetch_result();
+    session.fetch_result(outcome);
     run.record.exit_code = outcome.exit_code;
     auto review = finish_run(
         repository, journal, inputs, run,
@@ -229,7 +218,8 @@ DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs&
 {
     const auto prepared = Prepared::check(repository.git(), inputs.settings, request, Backend::Build::never, user);
     const auto& backend = prepared.backend;
-    const auto [listing, screened] = screen(repository, journal, inputs, backend, Backend::Build::never, user);
+    const auto [listing, screened] =
+        screen_work_tree(repository, journal, inputs, backend, Backend::Build::never, user);
     const TempFolder folder(repository.sandbox_folder());
     const auto mounts = TreeMounts::plan(repository, backend, listing, screened.screening.masks,
                                          {prepared.is_isolated ? folder.path() / "tree" : repository.root(),
@@ -238,7 +228,15 @@ DryRun plan_run(const Repository& repository, Journal& journal, const RunInputs&
                                           {prepared.is_isolated ? "dry" : ""}});
     const auto launch =
         agent_launch(repository, inputs, prepared, request, screened, mounts, folder.path(), "dry", user);
-    DryRun plan{backend.engine.program, backend.image, launch_command(backend, launch).arguments};
+    const auto spec = final_spec(backend, launch);
+    const auto& engine = backend.engine;
+    DryRun plan{
+        engine.name(), backend.image,
+        (engine.is_cluster() ? engine.command({"create", "--filename=-"}) : engine.run_command(spec)).arguments};
+    if (engine.is_cluster())
+        plan.objects = {{"apiVersion", "v1"},
+                        {"kind", "List"},
+                        {"items", {job_for(spec, engine.agent_ids().first), network_policy_for(spec, {})}}};
     for (const auto& [asked, version, place, failure] : screened.tools)
         plan.tools.push_back({asked.name, version.empty() ? asked.version : version, asked.from});
     return plan;

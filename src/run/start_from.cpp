@@ -71,19 +71,15 @@ std::pair<View, Screened> screen_result(const Repository& repository, const Back
 }
 
 TreeMounts isolate_result(const Repository& repository, const RunInputs& inputs, const Backend& backend,
-                          const Run& parent, Run& run, User& user)
+                          const Run& parent, Run& run, MountOptions options, User& user)
 {
     user.working_on("copying the result");
     auto [view, masks, installs] = ShownResult::of(parent, start_after(repository, parent), backend.settings);
     auto before = copy_without_masked(repository, view, masks, run.copy_folder(), Spare::take);
     add_agents_commits(parent, view.repositories);
-    auto mounts = TreeMounts::plan(repository, backend, view, masks,
-                                   {run.copy_folder(),
-                                    run.folder(),
-                                    backend.settings.run.read_only,
-                                    {std::to_string(run.record.id), installs},
-                                    &inputs.scanner(),
-                                    true});
+    options.owners = {std::to_string(run.record.id), installs};
+    options.resets_index = true;
+    auto mounts = TreeMounts::plan(repository, backend, view, masks, options);
     if (run.record.includes) {
         auto way_back = reversed(parent.changes());
         const auto masked = parent.setup().masked;

@@ -13,6 +13,6 @@ std::pair<View, Screened> screen_result(const Repository& repository, const Back
 
 /// Makes the copy that the agent gets, and the run's first snapshot.
 TreeMounts isolate_result(const Repository& repository, const RunInputs& inputs, const Backend& backend,
-                          const Run& parent, Run& run, User& user);
+                          const Run& parent, Run& run, MountOptions options, User& user);
 
 } // namespace git_sandbox

@@ -29,7 +29,11 @@ StepWatch::StepWatch(const Repository& repository, const RunInputs& inputs, cons
 void StepWatch::start()
 {
     const auto& settings = inputs_.settings.run;
-    takes_steps_ = settings.steps && !settings.read_only && run_.setup().transfers.empty();
+    takes_steps_ = settings.steps && !settings.read_only;
+    if (const auto setup = run_.setup(); !setup.transfers.empty()) {
+        container_ = Container::named(Engine::find(setup.engine), setup.container);
+        transfer_ = {setup.transfers, setup.left_behind, run_.folder()};
+    }
     if (takes_steps_ && !is_relayed_)
         thread_ = std::thread([this] { watch_for_quiet(); });
 }
@@ -159,8 +163,23 @@ void StepWatch::take_step(Clock::time_point asked)
             ++now.label.turn;
         }
     });
+    if (takes_steps_ && is_relayed_)
+        fetch_changes();
     if (takes_steps_)
         attempt([&](StepTaker& taker) { taker.take(label); });
+}
+
+void StepWatch::fetch_changes() const
+{
+    if (!container_)
+        return;
+    try {
+        const auto lock = Timeline(run_).lock();
+        transfer_.fetch_changes(*container_);
+    } catch (const std::exception& failure) {
+        // They come with the next step, or at the end.
+        log_line("steps", failure.what());
+    }
 }
 
 void StepWatch::watch_for_quiet()
@@ -178,14 +197,16 @@ void StepWatch::watch_for_quiet()
     while (!stops()) {
         const auto earlier = seen;
         auto begun = Clock::now();
+        fetch_changes();
+        const auto fetching = std::min<Clock::duration>(Clock::now() - begun, 1s);
         attempt([&](StepTaker& taker) {
             begun = Clock::now();
             seen = taker.fingerprint();
         });
         // Looking takes a twentieth of the time at most.
-        pause = std::max(moment, 20 * (Clock::now() - begun));
+        pause = std::max(moment, 20 * (Clock::now() - begun + fetching));
         // A background job may never let the tree rest.
-        if (seen != recorded && seen != earlier && begun - settled_at < longest_wait)
+        if (!container_ && seen != recorded && seen != earlier && begun - settled_at < longest_wait)
             continue;
         if (std::exchange(recorded, seen) != seen)
             take_step(begun);

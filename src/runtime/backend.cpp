@@ -21,7 +21,11 @@ Backend Backend::prepare(const Settings& settings, const Agent* agent, User& use
     Backend backend{settings, Engine::find(settings.container.engine), settings.container.image};
     const auto stages = plan_image(backend.engine, settings, agent);
     if (backend.image.empty())
-        backend.image = stages.back().tag;
+        backend.image = image_name(backend.engine, settings, stages);
+    auto& container = backend.settings.container;
+    if (backend.engine.is_cluster() && !has(container.waive, "pids") && std::exchange(container.sudo, false))
+        user.tell_once("sandbox",
+                       "sudo is off, since root would escape a pod's limit on processes; `--waive pids` turns it on");
     if (backend.engine.images.contains(backend.image) || build == Build::never)
         return backend;
 
@@ -30,15 +34,14 @@ Backend Backend::prepare(const Settings& settings, const Agent* agent, User& use
     Engine::forget(settings.container.engine);
     backend.engine = Engine::find(settings.container.engine);
     backend.engine.images = known_images;
-    if (settings.container.image.empty())
-        build_image(backend.engine, stages, settings.image,
-                    {[&](const std::string& title) { user.tell("image", title); },
-                     [&](std::string_view line) { user.working_on(line); }});
-    else if (!has_image(backend.engine, backend.image))
+    const bool is_pulled = backend.engine.is_cluster();
+    if (!is_pulled && settings.container.image.empty())
+        build_image(backend.engine, stages, settings.image, user);
+    else if (!is_pulled && !has_image(backend.engine, backend.image))
         throw Error(fmt::format("{} has no image {}", backend.engine.program, backend.image),
                     "pull it first; to build on an image of your own, set image.base");
     user.working_on("trying the image");
-    learn_from_image(backend.engine, backend.image);
+    learn_from_image(backend, user);
     backend.engine.remember(settings.container.engine);
     return backend;
 }
@@ -60,7 +63,7 @@ ContainerSpec Backend::spec(std::string_view purpose, const fs::path& inbox) con
     };
     // Podman takes no --dns for a container with no network, and Docker warns of it. It is for where nothing can be
     // mounted.
-    if (result.has_name_server && (engine.is_podman || engine.sees_our_files))
+    if (result.has_name_server && (engine.is_podman || engine.is_cluster() || engine.sees_our_files))
         show_as("/etc/resolv.conf", fmt::format("nameserver {}\n", name_server));
 
     auto& variables = result.environment;
@@ -148,7 +151,8 @@ std::string Backend::describe() const
     const auto limit = [&](const std::string& name, const std::string& text) {
         return has(container.waive, name) && !has(engine.limits, name) ? fmt::format("no {} limit", name) : text;
     };
-    Strings parts{engine.program, limit("memory", format_size(container.limits.memory)),
+    Strings parts{engine.is_cluster() ? engine.cluster : engine.program,
+                  limit("memory", format_size(container.limits.memory)),
                   limit("cpus", fmt::format("{} CPU{}", cpus, cpus == 1 ? "" : "s")),
                   limit("pids", fmt::format("{} processes", container.limits.pids))};
     append(parts, Strings{container.runtime, container.apparmor.empty() ? "" : "AppArmor " + container.apparmor,

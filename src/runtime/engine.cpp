@@ -8,20 +8,23 @@
 #include <sys/utsname.h>
 
 #include <random>
-#include <thread>
 
 namespace git_sandbox {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Engine, program, is_podman, is_rootless, shares_kernel, sees_our_files,
                                                 has_selinux, cpus, limits, may_have_more_limits, storage_folder, socket,
-                                                default_runtime, images)
+                                                default_runtime, images, cluster, memory)
 
 namespace {
 
-constexpr std::chrono::seconds patience(20);
-
 Cached facts_for(const std::string& wanted)
 {
+    if (is_cluster_address(wanted)) {
+        const auto named = environment("KUBECONFIG");
+        std::vector files{home_folder() / ".kube/config"};
+        append(files, split(named, ":"));
+        return Cached("engine " + wanted, files, {"KUBECONFIG"});
+    }
     const auto docker =
         environment("DOCKER_CONFIG").empty() ? home_folder() / ".docker" : fs::path(environment("DOCKER_CONFIG"));
     // /dev/null is made anew at each boot, which may have brought another kernel.
@@ -46,6 +49,7 @@ void read_podman(const Json& info, Engine& engine)
     engine.has_selinux = member(member(host, "security"), "selinuxEnabled") == true;
     engine.shares_kernel = is_our_kernel(text_of(host, "kernel"));
     engine.cpus = host.value("cpus", 1U);
+    engine.memory = host.value("memTotal", std::uint64_t{0});
     engine.storage_folder = text_of(member(info, "store"), "graphRoot");
     engine.socket = replace_all(text_of(member(host, "remoteSocket"), "path"), "unix://", "");
     for (const auto& controller : strings_of(member(host, "cgroupControllers")))
@@ -64,6 +68,7 @@ void read_docker(const Json& info, Engine& engine)
     engine.has_selinux = contains(security, "selinux");
     engine.shares_kernel = is_our_kernel(text_of(info, "KernelVersion"));
     engine.cpus = info.value("NCPU", 1U);
+    engine.memory = info.value("MemTotal", std::uint64_t{0});
     engine.storage_folder = text_of(info, "DockerRootDir");
     for (const auto& [key, limit] :
          {std::pair{"MemoryLimit", "memory"}, {"CpuCfsQuota", "cpus"}, {"PidsLimit", "pids"}})
@@ -77,18 +82,46 @@ void read_docker(const Json& info, Engine& engine)
             engine.socket = cut(line, "://").second;
 }
 
+/// It asks no server. Within a pod there is no context to name.
+Engine find_cluster(const std::string& wanted)
+{
+    if (!is_installed("kubectl"))
+        throw Error("kubectl is not installed", "install it, and check that `kubectl get pods` works");
+    Engine engine{.program = "kubectl",
+                  .cluster = wanted,
+                  .shares_kernel = false,
+                  .sees_our_files = false,
+                  .cpus = UINT16_MAX,
+                  .limits = {"memory", "cpus"}};
+    const auto chosen =
+        capture(engine.command({"config", "view", "--minify",
+                                "--output=jsonpath={.contexts[0].context.namespace}/{.contexts[0].name}"}),
+                {.timeout = engine_patience});
+    if (chosen.status != 0 && (environment("KUBERNETES_SERVICE_HOST").empty() || !wanted.ends_with('/')))
+        throw Error(fmt::format("kubectl has no cluster to use: {}", trim(chosen.errors)),
+                    "`kubectl config get-contexts` lists them; choose one there, or set kubernetes.context");
+    const auto asked = cut(cut(wanted, "/").second, "/").first;
+    const auto [usual, context] = cut(chosen.out, "/");
+    if (chosen.status == 0)
+        engine.cluster = cluster_address(!asked.empty() ? asked : !usual.empty() ? usual : "default", context);
+    engine.remember(wanted);
+    return engine;
+}
+
 } // namespace
 
 Engine Engine::find(const std::string& wanted)
 {
     if (const auto kept = facts_for(wanted).get(); !kept.is_null() && is_installed(text_of(kept, "program")))
         return kept;
+    if (is_cluster_address(wanted))
+        return find_cluster(wanted);
     Strings complaints;
     for (const auto& program : wanted == "auto" ? Strings{"docker", "podman"} : Strings{wanted}) {
         if (!is_installed(program))
             continue;
         Engine engine{.program = program};
-        const auto output = capture(engine.command({"info", "--format", "{{json .}}"}), {.timeout = patience});
+        const auto output = capture(engine.command({"info", "--format", "{{json .}}"}), {.timeout = engine_patience});
         const auto info = Json::parse(output.out, nullptr, false);
         if (info.contains("host"))
             read_podman(info, engine);
@@ -123,6 +156,9 @@ void Engine::forget(const std::string& wanted)
 
 std::pair<unsigned, unsigned> Engine::agent_ids() const
 {
+    // The limit on processes counts all that an id has on a node, so it is one that other pods do not use.
+    if (is_cluster())
+        return {47127, 47127};
     // Rootless Docker maps the user onto the container's root, and has no other choice.
     return is_rootless && !is_podman ? std::pair{0U, 0U} : std::pair{::getuid(), ::getgid()};
 }
@@ -137,6 +173,11 @@ fs::path Engine::scratch_folder() const
 Command Engine::command(const Strings& arguments) const
 {
     Command result{{program}, {{"DOCKER_CLI_HINTS", "false"}}};
+    const auto [name_space, context] = cut(cut(cluster, "/").second, "/");
+    if (!context.empty())
+        result.arguments.push_back(fmt::format("--context={}", context));
+    if (!name_space.empty())
+        result.arguments.push_back(fmt::format("--namespace={}", name_space));
     append(result.arguments, arguments);
     return result;
 }
@@ -161,30 +202,10 @@ Output Engine::run_briefly(const std::string& image, const Strings& command_line
          .as_root = as_root}));
 }
 
-bool Engine::has_container(const std::string& name) const
-{
-    const auto found = capture(command({"ps", "--all", "--quiet", "--filter", "name=" + name}), {.timeout = patience});
-    if (found.status != 0)
-        throw Error(fmt::format("{} does not answer: {}", program, cut(trim(found.errors), "\n").first));
-    return !trim(found.out).empty();
-}
-
-void Engine::remove_container(const std::string& name) const
-{
-    for (int tries = 0; tries < 50; ++tries) {
-        capture(command({"kill", name}), {.timeout = patience});
-        capture(command({"rm", "--force", "--volumes", name}), {.timeout = patience});
-        if (!has_container(name))
-            return;
-        std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    }
-    throw Error(fmt::format("{} cannot remove the container {}", program, name));
-}
-
 bool has_own_kernel(std::string_view runtime)
 {
     const auto name = file_name(runtime);
-    return contains(name, "runsc") || contains(name, "kata");
+    return contains(name, "runsc") || contains(name, "gvisor") || contains(name, "kata");
 }
 
 std::string new_container_name(std::string_view purpose)

@@ -10,6 +10,7 @@
 #include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/config/mirrors.hpp"
 #include "git_sandbox/project/toolchain.hpp"
+#include "git_sandbox/runtime/job.hpp"
 
 namespace git_sandbox {
 
@@ -17,14 +18,14 @@ namespace {
 
 class Builder {
 public:
-    Builder(const Engine& engine, const Settings::Image& settings, const BuildProgress& progress)
-        : engine_(engine), settings_(settings), progress_(progress)
+    Builder(const Engine& engine, const Settings::Image& settings, User& user)
+        : engine_(engine), settings_(settings), user_(user)
     {
     }
 
     void make(const ImageStage& stage) const
     {
-        progress_.on_stage(stage.title);
+        user_.tell("image", stage.title);
         if (stage.kind == ImageStage::Kind::base)
             return make_base(stage.tag);
         if (stage.kind == ImageStage::Kind::own_dockerfile && settings_.frozen_dockerfile)
@@ -45,7 +46,7 @@ public:
 private:
     void run(const Command& command, const std::string& what) const
     {
-        if (const auto failure = failure_of(command, progress_.on_line))
+        if (const auto failure = failure_of(command, show_line_))
             throw Error(fmt::format("cannot build the image ({}):\n{}", what, *failure),
                         "fix the cause and run the command again; finished stages are kept");
     }
@@ -92,7 +93,7 @@ private:
         if (settings_.source != ImageSource::bootstrap || !can_bootstrap) {
             const auto failure = has_image(engine_, settings_.base)
                                      ? std::nullopt
-                                     : failure_of(engine_.command({"pull", settings_.base}), progress_.on_line);
+                                     : failure_of(engine_.command({"pull", settings_.base}), show_line_);
             if (!failure)
                 return run(engine_.command({"tag", settings_.base, tag}), "base image");
             if (settings_.source == ImageSource::pull || !can_bootstrap)
@@ -102,7 +103,7 @@ private:
         if (!is_installed("mmdebstrap"))
             throw Error("no registry gave the base image, and mmdebstrap, which can make it, is not installed",
                         "install it: `sudo apt-get install mmdebstrap debian-archive-keyring`");
-        progress_.on_stage("bootstrapping Debian 13 from the apt mirror");
+        user_.tell("image", "bootstrapping Debian 13 from the apt mirror");
         const TempFolder scratch(engine_.scratch_folder());
         const auto archive = (scratch.path() / "base.tar").string();
         Command bootstrap{{"mmdebstrap", "--variant=minbase", "--skip=output/dev", "--dpkgopt=force-unsafe-io",
@@ -117,7 +118,8 @@ private:
 
     const Engine& engine_;
     const Settings::Image& settings_;
-    const BuildProgress& progress_;
+    User& user_;
+    LineTaker show_line_ = std::bind_front(&User::working_on, &user_);
     Mirrors mirrors_ = Mirrors::of_host();
 };
 
@@ -129,19 +131,21 @@ bool has_image(const Engine& engine, const std::string& tag)
 }
 
 void build_image(const Engine& engine, const std::vector<ImageStage>& stages, const Settings::Image& settings,
-                 const BuildProgress& progress)
+                 User& user)
 {
     const auto one_at_a_time = FileLock::wait_for(cache_folder() / "build.lock");
     if (has_image(engine, stages.back().tag))
         return;
-    const Builder builder(engine, settings, progress);
+    const Builder builder(engine, settings, user);
     for (const auto& stage : stages)
         if (!has_image(engine, stage.tag))
             builder.make(stage);
 }
 
-void learn_from_image(Engine& engine, const std::string& tag)
+void learn_from_image(Backend& backend, User& user)
 {
+    auto& engine = backend.engine;
+    const auto& tag = backend.image;
     const TempFolder probe(engine.scratch_folder());
     const auto token = probe.path().filename().string();
     write_file(probe.path() / "token", token, 0644);
@@ -152,10 +156,17 @@ void learn_from_image(Engine& engine, const std::string& tag)
     question +=
         R"sh(for agent in /opt/agents/*/lib/node_modules/*/package.json /opt/agents/*/lib/node_modules/@*/*/package.json; do
         jq -r '"agent " + .name + " " + .version' "$agent" 2>/dev/null; done; true)sh";
-    auto answer = engine.run_briefly(tag, {"sh", "-c", question}, {{Mount::Kind::read_only, probe.path(), "/probe"}});
+    const Strings command{"sh", "-c", question};
+    const auto in_pod = [&] {
+        const auto result = run_job(backend, "look", command, {}, user);
+        return Output{result.outcome.exit_code, result.out, result.errors};
+    };
+    auto answer = engine.is_cluster()
+                      ? in_pod()
+                      : engine.run_briefly(tag, command, {{Mount::Kind::read_only, probe.path(), "/probe"}});
     engine.sees_our_files = answer.out.starts_with(token);
-    if (answer.status != 0)
-        answer = engine.run_briefly(tag, {"sh", "-c", question});
+    if (answer.status != 0 && !engine.is_cluster())
+        answer = engine.run_briefly(tag, command);
     if (answer.status != 0)
         throw Error(fmt::format("{} cannot start a container: {}", engine.program, trim(answer.errors)),
                     "`git sandbox doctor` checks the engine");

@@ -117,6 +117,16 @@ std::vector<ImageStage> plan_image(const Engine& engine, const Settings& setting
     return stages;
 }
 
+std::string image_name(const Engine& engine, const Settings& settings, const std::vector<ImageStage>& stages)
+{
+    if (!engine.is_cluster())
+        return stages.back().tag;
+    if (settings.kubernetes.registry.empty())
+        throw Error("a cluster pulls the image from a registry, and none is named",
+                    "set kubernetes.registry, then run `git sandbox image push claude`");
+    return fmt::format("{}:{}", settings.kubernetes.registry, cut(stages.back().tag, ":").second);
+}
+
 void pin_agent_version(const Agent& agent, const std::string& version)
 {
     auto pins = load_json(pins_file());

@@ -1,5 +1,7 @@
 #include "git_sandbox/runtime/images.hpp"
 
+#include "follow_lines.hpp"
+#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
@@ -92,7 +94,31 @@ Strings update_agents(const Settings& settings, const std::string& only, User& u
 
 bool is_installed(const Engine& engine, const Settings& settings, const Agent& agent)
 {
-    return agent.preinstalled || has_image(engine, plan_image(engine, settings, &agent).back().tag);
+    const auto name = image_name(engine, settings, plan_image(engine, settings, &agent));
+    return agent.preinstalled || (engine.is_cluster() ? engine.images.contains(name) : has_image(engine, name));
+}
+
+Strings push_images(const Settings& settings, const Agent* agent, User& user)
+{
+    const auto local = Engine::find(settings.with_local_engine().container.engine);
+    const Engine cluster{.cluster = cluster_address("", "")};
+    Strings names;
+    for (const auto* extra : {static_cast<const Agent*>(nullptr), agent}) {
+        const auto stages = plan_image(cluster, settings, extra);
+        const auto name = image_name(cluster, settings, stages);
+        if (has(names, name))
+            continue;
+        build_image(local, stages, settings.image, user);
+        user.tell("image", "pushing " + name);
+        output_of(local.command({"tag", stages.back().tag, name}));
+        const auto failure = failure_of(local.command({"push", name}), std::bind_front(&User::working_on, &user));
+        capture(local.command({"rmi", name}));
+        if (failure)
+            throw Error(fmt::format("cannot push {}:\n{}", name, *failure),
+                        fmt::format("check kubernetes.registry, and log in with `{} login`", local.program));
+        names.push_back(name);
+    }
+    return names;
 }
 
 Strings prune_unused_images(const Settings& settings)

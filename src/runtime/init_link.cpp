@@ -3,9 +3,8 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/network/resumable_stream.hpp"
 #include "git_sandbox/network/sockets.hpp"
-
-#include <thread>
 
 namespace git_sandbox {
 
@@ -18,6 +17,24 @@ bool may_link_by_socket(const Backend& backend)
     const auto& container = backend.settings.container;
     return engine.shares_kernel && engine.sees_our_files && container.runtime.empty() &&
            !(engine.has_selinux && container.selinux_relabel);
+}
+
+Multiplexer link_over(Fd socket)
+{
+    Fd output(::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
+    return {Multiplexer::Side::host, std::move(socket), std::move(output)};
+}
+
+/// Returns what it writes, and what it reads.
+std::pair<Fd, Fd> start_attach(const Container& container, std::optional<Process>& process)
+{
+    Pipe in;
+    Pipe out;
+    widen_pipe(in.write_end.get());
+    const auto silence = open_file("/dev/null", O_WRONLY);
+    process.emplace(container.exec({init_path, "attach"}, ContainerSpec::Input::pipe),
+                    Process::Streams{in.read_end.get(), out.write_end.get(), silence.get()}, Process::Group::its_own);
+    return {std::move(out.read_end), std::move(in.write_end)};
 }
 
 } // namespace
@@ -33,7 +50,19 @@ InitLink::InitLink(const Backend& backend, const Launch& launch) : engine_(backe
     }
 }
 
-std::optional<Multiplexer> InitLink::try_connect(int timeout_ms)
+InitLink::~InitLink()
+{
+    is_stopping_ = true;
+    if (resumer_.joinable())
+        resumer_.join();
+}
+
+std::string InitLink::carrier() const
+{
+    return listener_ ? std::string(inbox_path) + "/link" : engine_.is_cluster() ? "resumable" : "exec";
+}
+
+std::optional<Multiplexer> InitLink::try_connect(const Container& container, int timeout_ms)
 {
     if (listener_) {
         auto socket = wait_to_read(listener_.get(), timeout_ms) ? accept_connection(listener_.get()) : Fd();
@@ -42,18 +71,30 @@ std::optional<Multiplexer> InitLink::try_connect(int timeout_ms)
         listener_.reset();
         fs::remove(launch_.inbox / "link");
         init_process_ = open_peer_process(socket.get());
-        Fd output(::fcntl(socket.get(), F_DUPFD_CLOEXEC, 0));
-        return Multiplexer(Multiplexer::Side::host, std::move(socket), std::move(output));
+        return link_over(std::move(socket));
+    }
+    if (engine_.is_cluster()) {
+        auto [ours, carried] = socket_pair();
+        resumer_ = std::thread(&InitLink::keep_linked, this, std::cref(container), std::move(carried));
+        return link_over(std::move(ours));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    Pipe in;
-    Pipe out;
-    const auto silence = open_file("/dev/null", O_WRONLY);
-    attach_.emplace(
-        engine_.command({"exec", "--interactive", "--workdir=/", engine_.is_podman ? "--detach-keys=" : "--tty=false",
-                         launch_.spec.name, init_path, "attach"}),
-        Process::Streams{in.read_end.get(), out.write_end.get(), silence.get()}, Process::Group::its_own);
-    return Multiplexer(Multiplexer::Side::host, std::move(out.read_end), std::move(in.write_end));
+    auto [input, output] = start_attach(container, attach_);
+    return Multiplexer(Multiplexer::Side::host, std::move(input), std::move(output));
+}
+
+void InitLink::keep_linked(const Container& container, Fd socket) const
+try {
+    for (ResumableStream stream(std::move(socket));; std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+        std::optional<Process> attach;
+        const auto [input, output] = start_attach(container, attach);
+        stream.carry(input.get(), output.get());
+        if (stream.is_over() || is_stopping_ || container.why_it_ended())
+            return;
+        log_line("link", "broken, and tried again");
+    }
+} catch (const std::exception& failure) {
+    log_line("link", failure.what());
 }
 
 bool InitLink::wait_for_init_to_end(int timeout_ms) const

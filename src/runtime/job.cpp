@@ -29,7 +29,8 @@ JobResult run_job(const Backend& backend, const std::string& purpose, const std:
     Pipe errors;
     Launch launch{.spec = backend.spec(purpose, scratch.path() / "in"),
                   .inbox = scratch.path() / "in",
-                  .streams = {nothing.get(), answer.get(), errors.write_end.get()}};
+                  .streams = {nothing.get(), answer.get(), errors.write_end.get()},
+                  .user = &user};
     fill_in(launch);
 
     auto last_lines = std::async(std::launch::async, [&] {

@@ -38,7 +38,8 @@ std::map<std::string, std::string> fields_of(std::string_view message)
 void require_supported_limits(const Backend& backend)
 {
     // What init sees decides, then.
-    if (backend.engine.may_have_more_limits && !has_own_kernel(backend.settings.container.runtime))
+    if (backend.engine.is_cluster() ||
+        (backend.engine.may_have_more_limits && !has_own_kernel(backend.settings.container.runtime)))
         return;
     for (const auto* limit : {"memory", "cpus", "pids"})
         require(backend, limit, has(backend.engine.limits, limit));

@@ -94,10 +94,10 @@ void add_confinement(const Engine& engine, const ContainerSpec& spec, Strings& a
         arguments.emplace_back("--userns=keep-id");
     // A database's image starts as root, takes its files over, and becomes its own user.
     Strings capabilities;
-    if (is_service || spec.settings.sudo)
+    if (is_service)
         capabilities = {"CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID"};
     if (spec.settings.sudo && !is_service)
-        append(capabilities, Strings{"FSETID", "SYS_CHROOT", "NET_BIND_SERVICE"});
+        capabilities = sudo_capabilities;
     else
         arguments.emplace_back("--security-opt=no-new-privileges");
     for (const auto& name : capabilities)

@@ -6,6 +6,7 @@
 #include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/units.hpp"
+#include "git_sandbox/runtime/container.hpp"
 #include "git_sandbox/runtime/image_build.hpp"
 
 #include <fmt/format.h>
@@ -25,6 +26,9 @@ Strings service_containers(const Launch& launch)
 void prepare_services(const Backend& backend, User& user)
 {
     for (const auto& service : backend.settings.services) {
+        if (backend.engine.is_cluster())
+            throw Error(fmt::format("the service {} cannot start on a cluster", service.name),
+                        "start it with run.start, from a package in image.packages");
         if (contains(backend.settings.container.runtime, "runsc"))
             throw Error("under gVisor no service can share the run's network", "leave the service or --runtime out");
         if (has_image(backend.engine, service.image))
@@ -54,7 +58,7 @@ Services::~Services()
 {
     try {
         for (const auto& name : service_containers(launch_))
-            backend_.engine.remove_container(name);
+            Container::named(backend_.engine, name)->remove();
     } catch (const Error& failure) {
         log_line("services", failure.what());
     }

@@ -10,6 +10,7 @@
 #include "git_sandbox/runtime/transfer.hpp"
 #include "init_link.hpp"
 #include "limit_checks.hpp"
+#include "linked_streams.hpp"
 #include "live_policy.hpp"
 #include "refused_hosts.hpp"
 #include "services.hpp"
@@ -36,10 +37,10 @@ std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
     return numbers;
 }
 
-Command with_init(const Engine& engine, ContainerSpec spec, const InitLink& link)
+ContainerSpec with_init(ContainerSpec spec, const InitLink& link)
 {
     spec.command.insert(spec.command.begin(), {init_path, link.carrier(), "sh", std::string(inbox_path) + "/enter.sh"});
-    return engine.run_command(spec);
+    return spec;
 }
 
 } // namespace
@@ -49,7 +50,9 @@ public:
     Supervisor(const Backend& backend, const Launch& launch)
         : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file),
           refused_(launch.inbox / refused_hosts_name, launch.expected_refusals), proxy_(proxy_options()),
-          ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port)
+          ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port),
+          container_(Container::named(backend.engine, launch.spec.name)),
+          transfer_{launch.spec.mounts, launch.left_behind, launch.inbox.parent_path()}
     {
     }
 
@@ -83,6 +86,11 @@ public:
     void wait_until_ready()
     {
         wait_for_hello();
+        if (hello_.empty() && !engine_) {
+            const auto why = container_->why_it_ended();
+            throw Error("there is no link to the pod" + (why && !why->facts.empty() ? ": " + why->facts[0] : ""),
+                        "try `git sandbox doctor`");
+        }
         if (hello_.empty()) {
             Engine::forget(backend_.settings.container.engine);
             Engine::find(backend_.settings.container.engine);
@@ -98,6 +106,9 @@ public:
         if (launch_.check_tool_store)
             launch_.check_tool_store(fields_of(hello_)["tools"]);
         turn_.reset();
+        if (!backend_.engine.sees_our_files)
+            transfer_.note_start(*container_);
+        throw_if_interrupted();
         if (!launch_.services.empty())
             for (services_.emplace(backend_, launch_).start(); !services_->are_ready();)
                 throw_if_interrupted();
@@ -123,12 +134,14 @@ public:
         ports_.value().serve(link_.value());
         stage_ = Stage::running;
         released_at_ = Clock::now();
+        if (streams_)
+            streams_->announce(link_.value());
         link_.value().send_message(go);
     }
 
     Outcome wait()
     {
-        while (link_ && !engine_->try_wait() && link_->step(tick_ms))
+        while (link_ && !has_client_ended() && link_->step(tick_ms))
             look_around();
         // The last message may still be on its way.
         for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
@@ -142,35 +155,39 @@ public:
         ports_.reset();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
         const bool is_empty = wait_until_container_is_empty();
-        result_.exit_code = is_empty ? status_.value() : engine_->wait();
+        result_.exit_code = is_empty || !engine_ ? status_.value_or(128 + SIGKILL) : engine_->wait();
         stage_ = Stage::ended;
+        streams_.reset();
         if (!is_empty)
             terminal_.reset();
         if (!is_empty && backend_.engine.sees_our_files)
             wait_until_removed();
-        if (!status_ && std::ranges::count(result_.notes, "stopped", &Finding::family) == 0)
-            result_.notes.push_back({"container/abrupt"});
+        note_why_it_ended();
         signals_.reset();
         append(result_.notes, limits_hit(backend_.settings.container.limits, result_.usage));
         return result_;
     }
 
-    void fetch_result()
+    void fetch_result(Outcome& outcome)
     {
         if (backend_.engine.sees_our_files)
             return;
-        // The engine's client may have ended before the container.
-        capture(backend_.engine.command({"kill", launch_.spec.name}));
-        fetch_mounts(backend_.engine, launch_.spec.name, launch_.spec.mounts);
+        // A second Ctrl-C must not cost the result.
+        const auto signals = launch_.is_in_background ? nullptr : std::make_unique<SignalWatch>();
+        const auto losses = transfer_.fetch_result(*container_);
+        if (!losses.empty() && outcome.exit_code == 0)
+            outcome.exit_code = 1;
+        result_.notes = losses;
         remove_container();
+        append(outcome.notes, result_.notes);
     }
 
     /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
     void wait_until_removed()
     {
-        const int status = engine_.value().wait();
+        const auto status = engine_ ? std::optional(engine_->wait()) : std::nullopt;
         terminal_.reset();
-        if (status != status_)
+        if (!status || status != status_)
             remove_container();
     }
 
@@ -228,26 +245,40 @@ private:
         way_in_.emplace(backend_, launch_);
 
         const auto& engine = backend_.engine;
-        auto command = with_init(engine, launch_.spec, *way_in_);
-        log_line("engine", join(command.arguments, " "));
-        if (!engine.sees_our_files) {
-            output_of(command);
-            send_mounts(engine, launch_.spec.name, launch_.spec.mounts);
-            command = engine.command({"start", "--attach", launch_.spec.name});
-            if (launch_.spec.input != ContainerSpec::Input::none)
-                command.arguments.insert(command.arguments.end() - 1, {"--interactive", engine.detach_keys_option()});
-        }
+        const auto client =
+            container_->set_up(with_init(launch_.spec, *way_in_), backend_.settings, [this](std::string_view what) {
+                if (launch_.user != nullptr)
+                    launch_.user->working_on(what);
+                throw_if_interrupted();
+            });
         if (launch_.spec.input == ContainerSpec::Input::terminal && launch_.streams.input == STDIN_FILENO)
             terminal_.emplace(TerminalRelay::Options{engine, launch_.spec.name, launch_.takes_images,
                                                      launch_.inbox / refused_hosts_name});
-        engine_.emplace(command, terminal_ ? terminal_->streams() : launch_.streams,
-                        launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
+        const auto streams = terminal_ ? terminal_->streams() : launch_.streams;
+        if (client)
+            engine_.emplace(*client, streams,
+                            launch_.is_in_background ? Process::Group::its_own : Process::Group::ours);
+        else
+            streams_.emplace(streams, launch_.spec.input);
+    }
+
+    bool has_client_ended() { return engine_ && engine_->try_wait(); }
+
+    void note_why_it_ended()
+    {
+        if (status_ == 0 || std::ranges::count(result_.notes, "stopped", &Finding::family) > 0)
+            return;
+        const auto why = container_->why_it_ended();
+        if (why && (why->family() == "stopped" || !status_))
+            result_.notes.push_back(*why);
+        else if (!status_)
+            result_.notes.push_back({engine_ ? "container/abrupt" : "stopped/link"});
     }
 
     void wait_for_hello()
     {
         stage_ = Stage::started;
-        while (hello_.empty() && !engine_->try_wait()) {
+        while (hello_.empty() && !has_client_ended()) {
             if (!link_) {
                 connect();
             } else if (!link_->step(tick_ms)) {
@@ -268,11 +299,13 @@ private:
 
     void connect()
     {
-        link_ = way_in_.value().try_connect(tick_ms);
+        link_ = way_in_.value().try_connect(*container_, tick_ms);
         if (!link_)
             return;
         link_->on_message = [this](std::string_view message) { take(message); };
         link_->on_open = [this](std::uint16_t port, std::string_view host) {
+            if (port == 0 && streams_)
+                return streams_->serve(host);
             return host.empty() && has(backend_.settings.network.host_ports, port) ? Served{connect_to_loopback(port)}
                                                                                    : proxy_.serve(port, host);
         };
@@ -282,6 +315,8 @@ private:
     void let_init_end()
     {
         link_.reset();
+        if (!engine_)
+            return;
         if (!status_ && !kill_at_)
             kill_at_ = Clock::now() + std::chrono::seconds(5);
         while (kill_at_ && Clock::now() < *kill_at_ && !engine_->try_wait())
@@ -313,6 +348,8 @@ private:
         last_check_ = Clock::now();
         ports_.value().serve(link_.value());
         refused_.update(policy_);
+        if (streams_)
+            streams_->pass_size_on(link_.value());
         check_reasons_to_stop();
     }
 
@@ -325,6 +362,8 @@ private:
         }
         // A Ctrl-C reaches the engine's client too, which passes it on to the agent.
         const int signal = signals_ ? SignalWatch::take() : 0;
+        if (streams_ && (signal == SIGINT || signal == SIGQUIT))
+            link_.value().send_message(fmt::format("signal {}", signal));
         const auto reason = signal == SIGHUP    ? Finding{"stopped/hangup"}
                             : signal == SIGTERM ? Finding{"stopped/signal"}
                                                 : launch_.stop.reason_to_stop(last_check_ - released_at_);
@@ -341,7 +380,9 @@ private:
     {
         if (std::exchange(was_killed_, true))
             return;
-        capture(backend_.engine.command({"kill", launch_.spec.name}), {.timeout = std::chrono::seconds(10)});
+        container_->kill();
+        if (!engine_)
+            return link_.reset();
         for (int tries = 0; tries < 200 && !engine_->try_wait(); ++tries)
             std::this_thread::sleep_for(std::chrono::milliseconds(tick_ms));
         engine_->signal(SIGKILL);
@@ -354,7 +395,7 @@ private:
         if (std::exchange(was_removed_, true) || (!engine_ && backend_.engine.sees_our_files))
             return;
         try {
-            backend_.engine.remove_container(launch_.spec.name);
+            container_->remove();
         } catch (const Error& failure) {
             result_.notes.push_back({"container/not-removed", "", {failure.what()}});
         }
@@ -379,9 +420,13 @@ private:
     RefusedHosts refused_;
     Proxy proxy_;
     std::optional<PublishedPorts> ports_;
+    std::unique_ptr<Container> container_;
+    Transfer transfer_;
     std::optional<InitLink> way_in_;
     std::optional<TerminalRelay> terminal_;
+    /// The engine's client, or else what does its job.
     std::optional<Process> engine_;
+    std::optional<LinkedStreams> streams_;
     std::optional<Services> services_;
 
     std::optional<Multiplexer> link_;
@@ -427,9 +472,9 @@ Outcome Session::wait()
     return supervisor_->wait();
 }
 
-void Session::fetch_result()
+void Session::fetch_result(Outcome& outcome)
 {
-    supervisor_->fetch_result();
+    supervisor_->fetch_result(outcome);
 }
 
 void Session::wait_until_removed()
@@ -437,9 +482,9 @@ void Session::wait_until_removed()
     supervisor_->wait_until_removed();
 }
 
-Command launch_command(const Backend& backend, const Launch& launch)
+ContainerSpec final_spec(const Backend& backend, const Launch& launch)
 {
-    return with_init(backend.engine, launch.spec, InitLink(backend, launch));
+    return with_init(launch.spec, InitLink(backend, launch));
 }
 
 Outcome run_container(const Backend& backend, const Launch& launch)
@@ -448,7 +493,7 @@ Outcome run_container(const Backend& backend, const Launch& launch)
     session.wait_until_ready();
     session.release();
     auto outcome = session.wait();
-    session.fetch_result();
+    session.fetch_result(outcome);
     return outcome;
 }
 

@@ -7,6 +7,7 @@
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/network/sockets.hpp"
+#include "git_sandbox/runtime/container.hpp"
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -154,8 +155,9 @@ void TerminalRelay::pass_size_on()
 std::string TerminalRelay::hand_in(std::string_view image, std::string_view extension) const
 {
     auto path = fmt::format("/tmp/pasted-{}.{}", short_hash(image), extension);
-    const auto command = options_.engine.command({"exec", "--interactive", options_.container, init_path, "join", "sh",
-                                                  "-c", R"(cat > "$0" && echo done)", path});
+    const auto command =
+        Container::named(options_.engine, options_.container)
+            ->exec({init_path, "join", "sh", "-c", R"(cat > "$0" && echo done)", path}, ContainerSpec::Input::pipe);
     return try_output_of(command, image).empty() ? "" : path;
 }
 

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/project/version_range.hpp"
@@ -80,7 +81,7 @@ std::string Tool::describe() const
 
 ToolStore::ToolStore(const Backend& backend)
     : backend_(backend), volume_(volume_for(backend.settings)),
-      kept_(backend.engine.program + " " + volume_, {},
+      kept_(backend.engine.program + backend.engine.cluster + " " + volume_, {},
             {"DOCKER_HOST", "DOCKER_CONTEXT", "CONTAINER_HOST", "CONTAINER_CONNECTION"}),
       facts_(kept_.get())
 {
@@ -108,7 +109,29 @@ std::vector<Tool> ToolStore::look_up(const std::vector<ToolRequest>& requests) c
     return tools;
 }
 
-std::string ToolStore::run_installer(const Strings& arguments, User& user) const
+fs::path ToolStore::host_folder(const std::string& tool) const
+{
+    return cache_folder() / "tools" / short_hash(backend_.engine.cluster + volume_) / tool;
+}
+
+void ToolStore::send_along(const Tool& tool, Launch& launch) const
+{
+    std::error_code missing;
+    const auto store = fs::canonical(host_folder(tool.request.name), missing);
+    const auto on_host = [&](const fs::path& path) { return store / relative_within(path, store_path).value_or(".."); };
+    for (const auto& folder : {fs::path(tool.folder), fs::read_symlink(on_host(tool.folder) / "home", missing)}) {
+        // A package's installer made these, and a link of its making could name any folder of the host's.
+        if (store.empty() || fs::canonical(on_host(folder), missing) != on_host(folder) ||
+            !relative_within(on_host(folder), store)) {
+            kept_.forget();
+            throw Error(fmt::format("the folder that had {} is gone", tool.request.name),
+                        "run the command again, which installs it anew");
+        }
+        launch.spec.mounts.push_back({Mount::Kind::read_only, on_host(folder), folder});
+    }
+}
+
+std::string ToolStore::run_installer(const std::string& tool, const Strings& arguments, User& user) const
 {
     Strings command{"sh", "-c", std::string(embedded("config/image/install-tool.sh")), "install-tool",
                     tool_catalogue()["manager"]};
@@ -118,7 +141,12 @@ std::string ToolStore::run_installer(const Strings& arguments, User& user) const
     auto& container = installer.settings.container;
     container.sudo = false;
     container.limits.pids = std::max(container.limits.pids, 1024U);
-    const auto result = run_job(installer, "tools", command, {{Mount::Kind::volume, volume_, store_path}}, user);
+    Mount store{Mount::Kind::volume, volume_, store_path};
+    if (backend_.engine.is_cluster()) {
+        store = {Mount::Kind::read_write, host_folder(tool), store_path};
+        write_file(host_folder(tool) / "id", "host\n", 0644);
+    }
+    const auto result = run_job(installer, "tools", command, {store}, user);
     if (result.outcome.exit_code == 128 + SIGINT ||
         std::ranges::count(result.outcome.notes, "stopped", &Finding::family) > 0)
         throw Interrupted();
@@ -132,7 +160,7 @@ Json ToolStore::install_one(const ToolRequest& request, User& user)
     const auto toolchain = Toolchain::named(request.name);
     Strings arguments{"list"};
     append(arguments, toolchain.sources);
-    const auto listing = run_installer(arguments, user);
+    const auto listing = run_installer(request.name, arguments, user);
     std::map<std::string, std::string> source_of;
     Strings versions;
     for (const auto line : lines(listing)) {
@@ -149,7 +177,7 @@ Json ToolStore::install_one(const ToolRequest& request, User& user)
         arguments = {"install", source_of[version], version, folder_of(request.name, version), toolchain.setup};
         append(arguments, toolchain.programs);
         user.tell("tools", fmt::format("installing {} {}, once for all repositories", request.name, version));
-        run_installer(arguments, user);
+        run_installer(request.name, arguments, user);
         return Json{{"version", version}, {"stamp", stamp_of(toolchain)}};
     };
     // One that another request has led to is there already, and may be in use.
@@ -211,7 +239,10 @@ std::string ToolStore::lend(const std::vector<Tool>& tools, Launch& launch) cons
             script +=
                 fmt::format("PATH={}/bin:$PATH\n{}\n", tool.folder,
                             replace_all(Toolchain::named(tool.request.name).env, "{home}", tool.folder + "/home"));
-    if (script.empty())
+    for (const auto& tool : tools)
+        if (!tool.folder.empty() && backend_.engine.is_cluster())
+            send_along(tool, launch);
+    if (script.empty() || backend_.engine.is_cluster())
         return script;
     launch.spec.mounts.push_back({Mount::Kind::read_only_volume, volume_, store_path});
     launch.check_tool_store = [kept = kept_, id = text_of(facts_, "id")](const std::string& seen) {

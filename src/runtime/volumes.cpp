@@ -71,7 +71,7 @@ void Volumes::remove_copies(const Engine& engine, const std::function<bool(const
 Strings Volumes::existing(const Engine& engine) const
 {
     Strings names;
-    const auto listing = output_of(engine.command({"volume", "ls", "--quiet"}));
+    const auto listing = engine.is_cluster() ? "" : output_of(engine.command({"volume", "ls", "--quiet"}));
     for (const auto name : lines(listing))
         if (name.starts_with(own_prefix_) || name.starts_with(standard_prefix_))
             names.emplace_back(name);

@@ -32,6 +32,8 @@ std::set<std::uint64_t> open_inodes(const fs::path& tree);
 
 /// The end to read and the end to write, which no program inherits.
 std::pair<Fd, Fd> open_pipe();
+/// Has it hold a megabyte, where that can be asked for, so that its two ends work side by side.
+void widen_pipe(int fd);
 
 /// This process's environment, as "NAME=VALUE" up to a null.
 char** all_variables();

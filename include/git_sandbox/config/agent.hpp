@@ -108,6 +108,7 @@ struct Agent {
     Strings refresh_command;
     std::string refresh_input;
     std::string refresh_done;
+    Strings unattended;
     Strings trial;
     Strings trial_tool;
     std::vector<LoginKind> logins;

@@ -74,6 +74,7 @@ struct Settings {
     } run;
 
     struct Container {
+        /// For a cluster, as `cluster_address` writes it.
         std::string engine;
         std::string image;
         Limits limits;
@@ -83,7 +84,15 @@ struct Settings {
         bool selinux_relabel{};
         Strings waive;
         bool shared_volumes{};
+        unsigned remote_commits{};
     } container;
+
+    struct Kubernetes {
+        std::string registry;
+        std::string local_engine;
+        std::chrono::seconds start_timeout{};
+        Strings probes;
+    } kubernetes;
 
     struct Image {
         std::string base;
@@ -157,6 +166,13 @@ struct Settings {
     Strings withheld;
 
     static Settings from(const Layers& layers);
+
+    /// For images, volumes and logins, which no cluster has.
+    Settings with_local_engine() const;
 };
+
+/// "kubernetes/NAMESPACE/CONTEXT". What is empty is left to kubectl.
+std::string cluster_address(std::string_view name_space, std::string_view context);
+bool is_cluster_address(std::string_view engine);
 
 } // namespace git_sandbox

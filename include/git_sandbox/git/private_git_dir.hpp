@@ -11,6 +11,8 @@ struct PrivateGitOptions {
     std::string borrowed_root;
     /// Paths that `git add` should pass over, relative to this repository.
     Strings hidden;
+    /// With this it is a shallow clone of about so many commits, and borrows a pack of its own in place of all objects.
+    unsigned recent_commits = 0;
 };
 
 /// A host path that the private git directory expects to find, read-only, in the container.

@@ -17,6 +17,7 @@ public:
     /// For a new run while another has the tree: only the repository's files are that one's.
     static RunInputs beside(const Repository& repository, const Run& live, const std::vector<Flag>& flags);
 
+    void add(const std::vector<Flag>& flags);
     void save(const Run& run) const;
 
     /// The repository's own config, and its gitleaks files, as things to trust.

@@ -25,6 +25,7 @@ public:
         const View& listing;
         bool is_isolated = false;
         const RunRecord* from = nullptr;
+        std::string group;
     };
 
     /// A live run, which this process holds.

@@ -51,6 +51,8 @@ struct Operation {
     /// The run from whose result it started. It `includes` that one's changes where the work tree did not have them.
     unsigned from = 0;
     bool includes = false;
+    /// The same for all attempts that one command started, and else empty.
+    std::string group;
     std::int64_t started = 0;
     /// 0 while a run is live.
     std::int64_t ended = 0;
@@ -100,7 +102,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Operation::Kind, {{Operation::Kind::run, "run"},
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Operation, format, number, kind, run, id, undoes, agent, worktree,
                                                 started, ended, exit_code, changed_files, files_left, is_isolated,
                                                 is_empty, adopts, with_user_work, is_migrated, also, branch, head, from,
-                                                includes, has_result, has_worktrees, is_live, from_step, to_step)
+                                                includes, has_result, has_worktrees, is_live, from_step, to_step, group)
 
 enum class RunState : unsigned char {
     live,

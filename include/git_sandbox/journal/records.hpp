@@ -23,6 +23,7 @@ struct RunSetup {
     Strings guarded;
     /// On an engine that cannot see our files, what has to be fetched back.
     std::vector<Mount> transfers;
+    Strings left_behind;
     unsigned root_permissions = 0755;
     bool has_terminal = false;
     /// The dependency folders that have volumes, and the services' containers.
@@ -37,7 +38,7 @@ struct RunSetup {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
                                                 guarded, transfers, root_permissions, has_terminal, install_folders,
-                                                services, start_folder, arguments, worktrees)
+                                                services, start_folder, arguments, worktrees, left_behind)
 
 struct FileSummary {
     std::string path;

@@ -22,4 +22,8 @@ void drop_snapshot_commits(const Repository& repository, const Run& run);
 /// For a view whose contents are stored already.
 void keep_as_first_snapshot(const Repository& repository, const RunInputs& inputs, Run& run, View view);
 
+/// Stores the contents for runs that have not begun. Each keeps it as its first snapshot, and until then no ref does.
+void take_shared_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, View& listing,
+                          User& user);
+
 } // namespace git_sandbox

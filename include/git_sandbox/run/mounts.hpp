@@ -19,6 +19,10 @@ struct MountOptions {
     const Scanner* scanner = nullptr;
     /// For a view whose HEAD is not the repository's: nothing is staged.
     bool resets_index = false;
+    /// For a container that needs objects to which no branch leads. Otherwise a remote engine gets the recent ones.
+    bool needs_all_objects = false;
+    /// A copy of the index from when the view was made, where that was a while ago.
+    fs::path index;
 };
 
 /// The mounts that show a tree to the agent, at the work tree's own path.

@@ -5,6 +5,8 @@
 
 namespace git_sandbox {
 
+struct SharedStart;
+
 struct RunRequest {
     /// An agent's name, "shell" or "run".
     std::string name;
@@ -14,6 +16,9 @@ struct RunRequest {
     Process::Streams streams;
     /// An ended run whose result it starts from, in place of the work tree.
     const Run* from = nullptr;
+    /// For one of several attempts. It `follows` where another has been up, and has done what only one need do.
+    const SharedStart* shared = nullptr;
+    bool follows = false;
 };
 
 struct Finished {
@@ -25,12 +30,27 @@ struct Finished {
 Finished run_agent(const Repository& repository, Journal& journal, const RunInputs& inputs, const RunRequest& request,
                    User& user);
 
+struct Attempts {
+    std::shared_ptr<const SharedStart> start;
+    /// How many the engine has room for at a time.
+    unsigned room = 1;
+    /// True where one must be up before the others start.
+    bool needs_leader = true;
+};
+
+/// Does once what these isolated runs would each do: the images, the tools, the scan and the snapshot. No thread is
+/// left. Throws an Error where none of them could start.
+Attempts prepare_attempts(const Repository& repository, Journal& journal, const RunInputs& inputs,
+                          const std::vector<RunRequest>& requests, User& user);
+
 struct DryRun {
     std::string engine;
     std::string image;
     Strings command;
     /// With the version that is there, or else the one that is asked for.
     std::vector<ToolRequest> tools;
+    /// For a cluster, the command's input.
+    Json objects;
 };
 
 /// What run_agent would start. It checks and scans, but records, builds and starts nothing.

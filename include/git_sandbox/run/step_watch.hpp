@@ -2,6 +2,7 @@
 
 #include "git_sandbox/review/step_taker.hpp"
 #include "git_sandbox/runtime/session.hpp"
+#include "git_sandbox/runtime/transfer.hpp"
 
 #include <condition_variable>
 #include <thread>
@@ -32,6 +33,7 @@ private:
     bool take_question(const ModelRequest& request);
     void take_step(Clock::time_point asked);
     void watch_for_quiet();
+    void fetch_changes() const;
     /// Under the mutex, and saves the result.
     void change(const std::function<void(Progress&)>& edit);
     void attempt(const std::function<void(StepTaker&)>& job);
@@ -45,6 +47,9 @@ private:
     TextMask mask_;
     bool is_relayed_;
     bool takes_steps_ = false;
+    /// Only on an engine that cannot see our files.
+    std::unique_ptr<Container> container_;
+    Transfer transfer_;
 
     std::mutex mutex_;
     Progress progress_;

@@ -5,10 +5,16 @@
 
 namespace git_sandbox {
 
-/// Docker or Podman, driven through its command line. What it is like is asked once and kept.
+/// For a question that an engine answers at once.
+inline constexpr std::chrono::seconds engine_patience(20);
+
+/// Docker, Podman or a cluster, driven through its command line. What it is like is asked once and kept.
 struct Engine {
-    /// "docker" or "podman".
+    /// "docker", "podman" or "kubectl".
     std::string program;
+    /// For a cluster, its address with nothing left open, so that a run stays there whatever becomes of kubectl's
+    /// config.
+    std::string cluster;
     bool is_podman = false;
     bool is_rootless = false;
     /// False for an engine in a VM or on another machine.
@@ -17,6 +23,7 @@ struct Engine {
     bool sees_our_files = true;
     bool has_selinux = false;
     unsigned cpus = 1;
+    std::uint64_t memory = 0;
     /// Which of memory, cpus and pids it says that it can limit.
     Strings limits;
     /// Rootless Podman on cgroup v2 lists what the caller's own cgroup has, and its containers may get more.
@@ -35,6 +42,11 @@ struct Engine {
     void remember(const std::string& wanted) const;
     static void forget(const std::string& wanted);
 
+    bool is_cluster() const { return !cluster.empty(); }
+
+    /// As `--engine` has it.
+    std::string name() const { return is_cluster() ? "kubernetes" : program; }
+
     /// The agent's ids. They are root's where only root's would own the user's files.
     std::pair<unsigned, unsigned> agent_ids() const;
 
@@ -42,6 +54,9 @@ struct Engine {
     fs::path scratch_folder() const;
 
     Command command(const Strings& arguments) const;
+
+    // The rest is for Docker and Podman.
+
     /// The usual keys to detach begin with Ctrl-P, which the agents use. Docker cannot do without any.
     std::string detach_keys_option() const;
     /// `run --rm`; or, for an engine that cannot see our files, `create` with no bind mounts.
@@ -49,10 +64,6 @@ struct Engine {
     /// For short jobs of our own: no network, and no init.
     Output run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts = {},
                        bool as_root = false) const;
-    /// Throws an Error where the engine cannot say.
-    bool has_container(const std::string& name) const;
-    /// Returns once it is gone. Throws an Error where the engine cannot say so.
-    void remove_container(const std::string& name) const;
     /// The runtime's flag, and the limits that Podman would otherwise try to raise.
     Strings build_options() const;
 };

@@ -25,6 +25,9 @@ struct ImageStage {
 /// A relative image.dockerfile must have been made absolute.
 std::vector<ImageStage> plan_image(const Engine& engine, const Settings& settings, const Agent* extra);
 
+/// The name that the last of them has in the engine: for a cluster, that in the user's registry.
+std::string image_name(const Engine& engine, const Settings& settings, const std::vector<ImageStage>& stages);
+
 /// Has later images use this version of an agent whose setting names a dist-tag, such as "latest".
 void pin_agent_version(const Agent& agent, const std::string& version);
 

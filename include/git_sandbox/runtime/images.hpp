@@ -8,6 +8,10 @@ namespace git_sandbox {
 /// "PACKAGE VERSION" for each.
 Strings update_agents(const Settings& settings, const std::string& only, User& user);
 
+/// Builds a cluster's images with the local engine, and pushes them: the one for `run`, `shell` and tests, and the
+/// agent's where one is given. Returns their names.
+Strings push_images(const Settings& settings, const Agent* agent, User& user);
+
 /// Says so where the host has a later version of the agent than the image.
 void tell_if_outdated(const Backend& backend, const Agent& agent, User& user);
 

@@ -47,12 +47,16 @@ struct Launch {
     /// Locked until the container is up. An engine fills an empty volume from the image, and Docker fails where two
     /// containers have it do so at once.
     fs::path turn_file;
+    /// See Transfer.
+    Strings left_behind;
+    /// Is told what a remote engine's start waits for.
+    User* user = nullptr;
 };
 
 /// One container, from its start to its removal. Its command does not run until it is released.
 class Session {
 public:
-    /// Returns at once, and the engine sets up meanwhile. Both arguments must outlive it.
+    /// A local engine sets up after this has returned. Both arguments must outlive it.
     Session(const Backend& backend, const Launch& launch);
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
@@ -65,8 +69,8 @@ public:
     void release();
     /// Serves the network until no process of the container is left. The engine may still be removing it.
     Outcome wait();
-    /// From an engine that cannot see our files, copies the result back. On an Error, the container is kept.
-    void fetch_result();
+    /// From an engine that cannot see our files, brings the result back. On an Error, the container is kept.
+    void fetch_result(Outcome& outcome);
     void wait_until_removed();
 
 private:
@@ -81,8 +85,8 @@ inline constexpr const char* refused_hosts_name = "refused";
 void prepare_services(const Backend& backend, User& user);
 Strings service_containers(const Launch& launch);
 
-/// The engine's command line for a launch.
-Command launch_command(const Backend& backend, const Launch& launch);
+/// With init before its command.
+ContainerSpec final_spec(const Backend& backend, const Launch& launch);
 
 /// All of a session, for a caller with nothing to do in between.
 Outcome run_container(const Backend& backend, const Launch& launch);

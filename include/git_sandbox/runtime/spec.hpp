@@ -10,6 +10,11 @@ inline constexpr const char* inbox_path = "/run/git-sandbox/in";
 /// In the inbox: the host's authorities and the session's own.
 inline constexpr const char* certificates_name = "certificates.pem";
 inline constexpr const char* init_path = "/usr/local/sbin/sandbox-init";
+/// All that apt and dpkg need.
+inline const Strings sudo_capabilities{"CHOWN",  "DAC_OVERRIDE", "FOWNER",     "SETGID",
+                                       "SETUID", "FSETID",       "SYS_CHROOT", "NET_BIND_SERVICE"};
+/// An agent mostly waits for its model, so this many runs share the CPUs that one may use.
+inline constexpr double runs_per_cpu_limit = 2;
 
 struct Mount {
     enum class Kind : unsigned char {

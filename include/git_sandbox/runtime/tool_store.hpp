@@ -22,6 +22,7 @@ struct Tool {
 };
 
 /// The volume that has the tools of all repositories. Only the installer writes to it, and that has no work tree.
+/// For a cluster it is a folder of the host's cache, from which a pod is sent the tools that it needs.
 class ToolStore {
 public:
     explicit ToolStore(const Backend& backend);
@@ -42,7 +43,9 @@ public:
 
 private:
     /// Throws an Error with the installer's last words.
-    std::string run_installer(const Strings& arguments, User& user) const;
+    std::string run_installer(const std::string& tool, const Strings& arguments, User& user) const;
+    fs::path host_folder(const std::string& tool) const;
+    void send_along(const Tool& tool, Launch& launch) const;
     Json install_one(const ToolRequest& request, User& user);
 
     const Backend& backend_;

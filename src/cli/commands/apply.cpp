@@ -1,7 +1,6 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
 #include "git_sandbox/journal/timeline.hpp"
-#include "git_sandbox/review/live_changes.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +11,6 @@ namespace {
 /// A live run has had no review, so what one would stop at is shown first.
 void check_steps(Invocation& call, const Run& run)
 {
-    require_files_here(run);
     const Timeline timeline(run);
     timeline.require(0);
     const auto applied = timeline.view_at(run.record.applied_step);

@@ -12,7 +12,8 @@ int attach(Invocation& call)
 {
     const auto run = call.chosen_run(Invocation::Wanted::live);
     const bool wants_json = call.arguments.format() == "json";
-    if (run.setup().has_terminal && Terminal::is_interactive() && !wants_json) {
+    if (run.setup().has_terminal && !is_cluster_address(run.setup().engine) && Terminal::is_interactive() &&
+        !wants_json) {
         call.terminal.say("Attached. Ctrl-\\ leaves the run going.");
         attach_to(call, run);
     } else {

@@ -58,7 +58,7 @@ int disk(Invocation& call)
         throw Error("--all goes with --prune");
     // Opening the repository notes its place, in case it has been moved.
     call.is_in_repository();
-    const auto settings = call.settings_without_repository();
+    const auto settings = call.settings_without_repository().with_local_engine();
     const auto use = DiskUse::measure(settings, call.terminal);
     if (!call.arguments.has("--prune")) {
         print_use(call, use);

@@ -8,18 +8,19 @@ namespace {
 
 int image(Invocation& call)
 {
-    const auto action = call.action({"build", "update", "prune"});
-    const auto settings = call.settings();
+    const auto action = call.action({"build", "update", "push", "prune"});
+    const auto settings = call.settings().with_local_engine();
     const auto& words = call.arguments.words;
     if (words.size() > 1 && action == "prune")
         throw Error(fmt::format("`image {}` takes no name", action));
     Strings report;
-    if (action == "build") {
+    if (action == "build" || action == "push") {
         Engine::forget(settings.container.engine);
         if (words.size() > 1 && !settings.agents.contains(words[1]))
             throw Error(fmt::format("`{}` is no agent", words[1]), "name one such as claude or codex, or none");
         const auto* agent = words.size() > 1 ? &settings.agents.at(words[1]) : nullptr;
-        report = {Backend::prepare(settings, agent, call.terminal).image};
+        report = action == "push" ? push_images(settings, agent, call.terminal)
+                                  : Strings{Backend::prepare(settings, agent, call.terminal).image};
     } else if (action == "update") {
         report = update_agents(settings, words.size() > 1 ? words[1] : "", call.terminal);
     } else {
@@ -37,8 +38,8 @@ int image(Invocation& call)
 CommandSpec image_command()
 {
     return {.name = "image",
-            .usage = "build [AGENT]|update [AGENT]|prune",
-            .summary = "build the image, update its agents, or remove old images",
+            .usage = "build [AGENT]|update [AGENT]|push [AGENT]|prune",
+            .summary = "build the image, update its agents, push it for a cluster, or remove old ones",
             .most_words = 2,
             .run = image};
 }

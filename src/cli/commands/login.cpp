@@ -10,7 +10,7 @@ namespace {
 int login(Invocation& call)
 {
     // A repository's config has no say in where a login goes.
-    const auto settings = call.settings_without_repository();
+    const auto settings = call.settings_without_repository().with_local_engine();
     const auto found = settings.agents.find(join(call.arguments.words, ""));
     if (found == settings.agents.end())
         throw Error("name the agent to log in", "for example, `git sandbox login claude`");

@@ -1,7 +1,7 @@
 #include "../lend_terminal.hpp"
 #include "commands.hpp"
 #include "git_sandbox/agent/connect.hpp"
-#include "git_sandbox/runtime/engine.hpp"
+#include "git_sandbox/runtime/container.hpp"
 
 namespace git_sandbox {
 
@@ -14,21 +14,19 @@ int shell(Invocation& call)
         return start_run(call, "shell", words);
     const auto run = call.chosen_run(Invocation::Wanted::live);
     const auto setup = run.setup();
-    const auto engine = Engine::find(setup.engine);
     const bool has_terminal = input_for_our_streams() == ContainerSpec::Input::terminal;
-    Strings arguments{"exec",
-                      "--interactive",
-                      has_terminal ? "--tty" : "--tty=false",
-                      engine.detach_keys_option(),
-                      setup.container,
-                      init_path,
-                      "join",
-                      "sh",
-                      "-c",
-                      fmt::format(R"([ ! -f {0}/environment ] || . {0}/environment; exec bash "$@")", inbox_path),
-                      "sh"};
+    Strings arguments{
+        init_path,
+        "join",
+        "sh",
+        "-c",
+        fmt::format(R"([ ! -f {0}/environment ] || . {0}/environment; cd "$GIT_SANDBOX_TOP/$0"; exec bash "$@")",
+                    inbox_path),
+        setup.start_folder};
     arguments.insert(arguments.end(), words.begin() + 1, words.end());
-    const auto command = engine.command(arguments);
+    const auto command =
+        Container::named(Engine::find(setup.engine), setup.container)
+            ->exec(arguments, has_terminal ? ContainerSpec::Input::terminal : ContainerSpec::Input::pipe);
     return has_terminal ? run_on_terminal(call, run, command) : run_attached(command);
 }
 

@@ -13,13 +13,14 @@ namespace {
 int volumes(Invocation& call)
 {
     const auto action = call.action({"list", "reset"});
-    const auto& container = call.inputs().settings.container;
+    const auto settings = call.inputs().settings.with_local_engine();
+    const auto& container = settings.container;
     const auto engine = Engine::find(container.engine);
     auto names = Volumes(Identity::of(call.repository()), container.shared_volumes).existing(engine);
     if (call.arguments.has("--dependencies"))
         std::erase_if(names, [](const std::string& name) { return !contains(name, "-deps-"); });
     if (call.arguments.has("--tools")) {
-        const Backend backend{call.inputs().settings, engine};
+        const Backend backend{settings, engine};
         const ToolStore store(backend);
         names = {store.volume()};
         if (capture(engine.command({"volume", "inspect", store.volume()})).status != 0)

@@ -1,0 +1,85 @@
+#include "shared_start.hpp"
+
+#include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/journal/gc.hpp"
+#include "git_sandbox/journal/snapshot.hpp"
+#include "history_notice.hpp"
+#include "loans.hpp"
+#include "screen_work_tree.hpp"
+
+namespace git_sandbox {
+
+namespace {
+
+unsigned room_in(const Backend& backend)
+{
+    // A cluster's scheduler decides. This only bounds the processes here.
+    constexpr unsigned most = 32;
+    if (backend.engine.is_cluster())
+        return most;
+    const auto& wanted = backend.settings.container.engine;
+    // What an earlier release kept of the engine lacks its memory.
+    if (backend.engine.memory == 0)
+        Engine::forget(wanted);
+    const auto engine = Engine::find(wanted);
+    const auto& limits = backend.settings.container.limits;
+    const auto by_cpus = runs_per_cpu_limit * engine.cpus / std::min<double>(limits.cpus, engine.cpus);
+    return static_cast<unsigned>(std::clamp<std::uint64_t>(
+        std::min(engine.memory / limits.memory, static_cast<std::uint64_t>(by_cpus)), 1, most));
+}
+
+/// One whose agent cannot be had fails by itself later, and says why.
+Backend prepare_images(const Repository& repository, const Settings& settings, const std::vector<RunRequest>& requests,
+                       User& user)
+{
+    std::optional<Backend> backend;
+    std::exception_ptr first_failure;
+    std::set<std::string> names;
+    for (const auto& request : requests) {
+        try {
+            if (names.insert(request.name).second)
+                backend =
+                    Prepared::check(repository.git(), settings, request, Backend::Build::if_missing, user).backend;
+        } catch (const Error&) {
+            first_failure = first_failure ? first_failure : std::current_exception();
+        }
+    }
+    if (!backend)
+        std::rethrow_exception(first_failure);
+    // That of the tests.
+    if (!settings.run.test.empty())
+        Backend::prepare(settings, nullptr, user);
+    return *backend;
+}
+
+} // namespace
+
+SharedStart::SharedStart(const Repository& repository)
+    : store(hold_store(repository)), folder(repository.sandbox_folder()),
+      group(short_hash(fmt::format("{} {}", unix_time(), folder.path().string())))
+{
+}
+
+Attempts prepare_attempts(const Repository& repository, Journal& journal, const RunInputs& inputs,
+                          const std::vector<RunRequest>& requests, User& user)
+{
+    const auto backend = prepare_images(repository, inputs.settings, requests, user);
+    const auto start = std::make_shared<SharedStart>(repository);
+    if (requests.front().from == nullptr) {
+        auto& snapshot = start->snapshot;
+        std::tie(snapshot, start->screened) =
+            screen_work_tree(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+        require_all_loans(inputs.settings, start->screened.screening.loans);
+        if (const auto& index = repository.git().index_file; fs::exists(index)) {
+            fs::copy_file(index, start->index());
+            fs::last_write_time(start->index(), fs::last_write_time(index));
+        }
+        HistoryNotice(repository, inputs, snapshot).tell_before_run(user);
+        take_shared_snapshot(repository, journal, inputs, snapshot, user);
+    }
+    tell_about_backend(backend, user);
+    return {start, room_in(backend), !backend.engine.is_cluster()};
+}
+
+} // namespace git_sandbox
