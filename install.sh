@@ -79,15 +79,15 @@ prepare_mac() {
     export CMAKE_PREFIX_PATH
 }
 
-# The tests of reftable need git 2.48 or later.
-fetch_new_git() {
+# Takes a folder's name, and packages.
+fetch_for_tests() {
     state=/var/tmp/git-sandbox-tests
     is_root || state=$state-$(id -u)
-    folder=${GIT_SANDBOX_TEST_STATE:-$state}/new-git
-    [ ! -x "$folder/bin/git" ] || return 0
-    if command -v micromamba > /dev/null; then
-        say "Fetching a recent git from conda-forge, for the tests"
-        micromamba create -y -q -p "$folder" -c conda-forge git > /dev/null
+    folder=${GIT_SANDBOX_TEST_STATE:-$state}/$1
+    shift
+    if [ ! -d "$folder/bin" ] && command -v micromamba > /dev/null; then
+        say "Fetching from conda-forge, for the tests: $*"
+        micromamba create -y -q -p "$folder" -c conda-forge "$@" > /dev/null
     fi
 }
 
@@ -153,7 +153,9 @@ case :$PATH: in
 esac
 
 if [ "$action" = test ]; then
-    fetch_new_git
+    # Reftable needs git 2.48.
+    fetch_for_tests new-git git
+    ! is_root || fetch_for_tests kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
     say "Testing"
     exec ctest --test-dir build/release --verbose --parallel 2
 fi

@@ -1,16 +1,18 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|agent|steps|install|tools|network|stress]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|agent|steps|install|tools|network|attempts|stress|cluster]...
 
 FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. Without one, its rows are left out.
-The first three parts need no engine.
+The first three parts need no engine, and the last needs what tests/machines/kubernetes.sh installs.
 """
 
 import argparse
+import contextlib
 import ctypes
 import json
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -21,6 +23,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import setups
+from cluster import Cluster
 from mock_model import FINAL_WORDS, MockModel
 from package_services import PackageServices
 from repo import Repo
@@ -63,7 +66,7 @@ def bare_command(repo):
     plan = repo.json("--dry-run", "run", "--", "true")
     command = plan["command"][: plan["command"].index(plan["image"]) + 1] + ["true"]
     scratch = next(word.split("source=")[1].split("/in,")[0] for word in command if "/in," in word)
-    for name in ("git/0", "in"):
+    for name in ("git/0", "in", "beside"):
         Path(scratch, name).mkdir(parents=True)
     for name in ("certificates.pem", "resolv.conf", "online"):
         Path(scratch, "in", name).touch()
@@ -188,16 +191,18 @@ def bench_agent(setup):
     setups.closed_network()
     with open("/proc/thread-self/ns/net") as own, open(f"/run/netns/{setups.NAMESPACE}") as closed, Repo(setup) as repo:
         assert ctypes.CDLL(None).setns(closed.fileno(), 0) == 0
-        with MockModel("true") as model:
+        repo.host("ip address replace 10.202.0.1/32 dev lo")
+        with MockModel("true", address="10.202.0.1") as model:
             variables = {"ANTHROPIC_API_KEY": "made-up", "ANTHROPIC_BASE_URL": model.url}
             repo.commit({"a": "a"}).environment |= variables
             plan = repo.json("--dry-run", "claude")
             variables |= {"IS_SANDBOX": "1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-            bare = [setup.engine, "run", "--rm", "--network=host", *(word for word in plan["command"] if word.startswith(("--runtime=", "--ulimit="))),
+            bare = [setup.engine, "run", "--rm", *(word for word in plan["command"] if word.startswith(("--runtime=", "--ulimit="))),
                     f"--volume={repo.path}:/work", f"--volume={repo.make_folder(repo.top / 'agent')}:/home/agent", "--workdir=/work",
                     *(f"--env={name}={value}" for name, value in variables.items()), plan["image"], "claude", "--dangerously-skip-permissions", "-p", "go"]
             assert FINAL_WORDS in repo.execute(bare).stdout and FINAL_WORDS in repo.sandbox("claude", "-p", "go").stdout
             compare(repo, f"a warm `claude -p` of one command on {setup.engine}, beside the same in a bare container", ["claude", "-p", "go"], [bare], "1.1×")
+            compare(repo, "the same beside one with the host's network", ["claude", "-p", "go"], [[*bare[:2], "--network=host", *bare[2:]]], "")
         repo.sandbox("volumes", "reset", "--yes")
         assert ctypes.CDLL(None).setns(own.fileno(), 0) == 0
 
@@ -272,15 +277,82 @@ def bench_network(setup):
         direct = json.loads(subprocess.check_output([sys.executable, client, str(server.port), str(server.port)]))
         live = repo.start("true")
         # In the direction of a download.
-        bare = size / timed(repo, ["sh", "-c", f"head -c {size} /dev/zero | {setup.engine} exec -i {repo.containers()[0]} sh -c 'cat > /dev/null'"])
+        bare = size / statistics.median(timed(repo, ["sh", "-c", f"head -c {size} /dev/zero | {setup.engine} exec -i {repo.containers()[0]} sh -c 'cat > /dev/null'"]) for _ in range(5))
         live.communicate()
         # Any named runtime gets the link that VMs and remote engines get.
         for link, flags in [("socket", []), ("`exec`", ["--runtime", "runc"])]:
-            ours = json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url, *flags).stdout)
+            rounds = [json.loads(repo.run(f"python3 client.py ${{http_proxy##*:}} {server.port}", "--allow", server.url, *flags).stdout) for _ in range(5)]
+            ours = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
             print(f"| {link} link: a download, beside the same into a bare `exec` | {ours['rate'] / 1e6:.0f} MB/s | {bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |")
             print(f"| {link} link: a request, beside the same on the host | {milliseconds(ours['request'])} | {milliseconds(direct['request'])} | | under 2 ms more |")
             print(f"| {link} link: 500 connections at once, and one stalled | {milliseconds(ours['crowd'])} | {milliseconds(direct['crowd'])} | | all answered |")
         repo.sandbox("volumes", "reset", "--yes")
+
+
+STAMP = ["sh", "-c", "date +%s.%N; sleep 3"]
+
+
+def eight_attempts(repo, *flags):
+    """Until the last one's command runs."""
+    started = time.time()
+    runs = repo.json("--copies", 8, "--jobs", 8, *flags, "run", "--", *STAMP, timeout=900)
+    return max(float(re.search(r"^\d+\.\d+$", repo.sandbox("logs", run["id"]).stdout, re.M)[0]) for run in runs) - started
+
+
+def fifty_links(repo, where, *flags):
+    """Memory that processes share is counted once."""
+    process = repo.spawn("--copies", "50", "--jobs", "50", *flags, "run", "--", "sleep", "900")
+    process.stdin.close()
+    for _ in range(50):
+        setups.wait_until(lambda: " working " in process.stderr.readline(), 900)
+    time.sleep(5)
+    sizes = {}
+    family = [str(process.pid)]
+    for pid in family:
+        with contextlib.suppress(OSError, TypeError):
+            family += repo.host(f"pgrep -P {pid} || true").split()
+            sizes.setdefault(Path(f"/proc/{pid}/comm").read_text().strip(), []).append(int(re.search(r"Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text())[1]) / 1024)
+    process.terminate()
+    process.stderr.read()
+    own, total = sum(sizes["git-sandbox"]), sum(map(sum, sizes.values()))
+    print(f"| 50 live links on {where}: our processes, and with the engine's clients | {own:.0f} MB, {total:.0f} MB | | | 300 MB |", flush=True)
+
+
+def bench_attempts(setup):
+    with Repo(setup) as repo:
+        repo.commit({f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(200)}).run("true")
+        # Podman 4.3 can deadlock where containers that share volumes start at once.
+        left_out = r"--name=.*|--mount=type=volume.*" if setup.engine == "podman" else "--name=.*"
+        bare = [word for word in "\0".join(bare_command(repo)[:-1]).replace("--mount\0", "--mount=").split("\0") if not re.fullmatch(left_out, word)] + STAMP
+
+        def eight_bare():
+            started = time.time()
+            return max(float(process.communicate()[0]) for process in [repo.spawn_program(bare) for _ in range(8)]) - started
+
+        report(f"8 attempts start on {setup.engine}, beside 8 bare containers", [(eight_attempts(repo), eight_bare()) for _ in range(5)], "1.5×")
+        fifty_links(repo, setup.engine)
+        repo.sandbox("volumes", "reset", "--yes")
+
+
+def bench_cluster():
+    with Cluster() as cluster, Repo(setups.setup_named("podman-root")) as repo:
+        cluster.add_node().use_in(repo).commit({f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(200)})
+        repo.configure({"container.memory": '"256m"', "agents.claude.preinstalled": "false", "agents.codex.preinstalled": "false"})
+        image = repo.json("image", "push", timeout=1500)[0]
+        repo.run("true", timeout=900)
+
+        def eight_bare():
+            setups.wait_until(lambda: not cluster.things())
+            started = time.time()
+            pod = {"restartPolicy": "Never", "containers": [{"name": "bare", "image": image, "command": STAMP}]}
+            cluster.create({"apiVersion": "v1", "kind": "List", "items": [{"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": f"bare{i}"}, "spec": {"template": {"spec": pod}}} for i in range(8)]}, "-n", "baseline")
+            cluster.kubectl("-n", "baseline", "wait", "--for=condition=complete", "jobs", "--all", "--timeout=120s")
+            last = max(float(cluster.kubectl("-n", "baseline", "logs", f"job/bare{i}")) for i in range(8))
+            cluster.kubectl("-n", "baseline", "delete", "jobs", "--all", "--cascade=foreground")
+            return last - started
+
+        report("8 attempts start on a cluster, beside 8 bare Jobs", [(eight_attempts(repo, "--cpus", 0.4), eight_bare()) for _ in range(3)], "1.5×")
+        fifty_links(repo, "a cluster", "--cpus", "0.03")
 
 
 def traces(repo):
@@ -315,7 +387,7 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "agent", "steps", "install", "tools", "network"])
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "agent", "steps", "install", "tools", "network", "attempts"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
@@ -326,6 +398,7 @@ def main():
                  "network": lambda: bench_network(setups.with_image(names[0])), "steps": lambda: bench_steps(setups.with_image(names[0]), large),
                  "tools": lambda: bench_tools(setups.with_image(names[0])),
                  "agent": lambda: setups.IS_ROOT and [bench_agent(setups.with_image(name)) for name in names],
+                 "attempts": lambda: [bench_attempts(setups.with_image(name)) for name in names], "cluster": bench_cluster,
                  "stress": lambda: [bench_stress(setups.with_image(name)) for name in names]}
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
         for part in options.parts:

@@ -1,5 +1,7 @@
 """Isolated and detached runs, and an engine that cannot see the work tree."""
 
+import re
+
 import pytest
 from servers import Server
 from setups import docker_engine, wait_until
@@ -80,12 +82,26 @@ def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
         assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"
 
         # A copy that fails on its way back is no deletion: the container stays until the result has come.
-        repo.write(repo.home / "broken", "").wrap("docker", 'case "$*" in *"cp "*" -") test ! -e ~/broken || exit 1; esac')
+        repo.write(repo.home / "broken", "").write(repo.home / "helpless", "")
+        repo.wrap("docker", 'case "$*" in "cp "*" -") test ! -e ~/broken || exit 1;; *" changes end "*) test ! -e ~/helpless || exit 1; esac')
         assert "cannot bring" in repo.run("touch late", status=125).stderr and len(repo.containers()) == 1
         (repo.home / "broken").unlink()
         assert [(file["path"], file["change"]) for file in repo.json("show")["files"]] == [("late", "added")] and repo.containers() == []
+        (repo.home / "helpless").unlink()
+
+        repo.commit({".gitignore": "node_modules\n", "still": "", "locked/file": ""}).configure({"container.remote_commits": 1})
+        live = repo.start("test $(git log --oneline | wc -l) = 1; git fsck; mkdir node_modules; touch node_modules/big early", then="echo x > locked/file; chmod 555 locked; touch late; chmod 0 late")
+        wait_until(lambda: "early" in repo.sandbox("diff", "--name-only").stdout)
+        live.communicate()
+        assert [file["path"] for file in repo.json("show")["files"]] == ["early", "late", "locked/file"] and len(repo.json("log")) == 2
+        assert max(map(int, re.findall(r"transfer: (\d+) path", repo.read(".git/sandbox/runs/4/log")))) < 6
     finally:
         docker_engine().start_closed()
+
+
+def test_a_run_over_the_link_that_vms_use_ends_in_good_order(each_setup):
+    # Any named runtime gets that link.
+    assert each_setup.run("sleep 600 & touch made; exit 3", "--runtime", "runc", status=3) and each_setup.json("show")["notes"] == []
 
 
 ALONE = "mkdir {0} || exit 9; sleep 1; rmdir {0}"

@@ -48,18 +48,18 @@ class Listener(http.server.ThreadingHTTPServer):
 class Server:
     """Answers with `answer(handler)` until the `with` block ends, and keeps each request."""
 
-    def __init__(self, answer=None, certificate=None, port=0):
+    def __init__(self, answer=None, certificate=None, port=0, address="127.0.0.1"):
         if answer:
             self.answer = answer
         self.requests = []
-        self.listener = Listener(("127.0.0.1", port), Handler)
+        self.listener = Listener((address, port), Handler)
         self.listener.owner = self
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(*certificate)
             self.listener.socket = context.wrap_socket(self.listener.socket, server_side=True, do_handshake_on_connect=False)
         self.port = self.listener.server_port
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url = f"http://{address}:{self.port}"
 
     def answer(self, request):
         request.reply("hello from the host", content_type="text/plain")
