@@ -20,7 +20,7 @@ public:
     std::optional<Command> set_up(const ContainerSpec& spec, const Settings& /*settings*/,
                                   const Waiting& waiting) override
     {
-        const auto command = engine_.run_command(spec);
+        auto command = engine_.run_command(spec);
         log_line("engine", join(command.arguments, " "));
         if (engine_.sees_our_files)
             return command;

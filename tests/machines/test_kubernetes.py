@@ -158,7 +158,8 @@ def test_nothing_is_left_after_a_crash_with_no_next_command(cluster, repo):
 
 def test_attempts_wait_for_room(repo):
     repo.configure({"kubernetes.start_timeout": '"20s"'})
-    result = repo.run("touch made; sleep 20", "--copies", 2, "--cpus", 2)
+    # Longer than a watch of the pod lasts, and than its Job's first deadline.
+    result = repo.run("touch made; sleep 95", "--copies", 2, "--cpus", 2, timeout=400)
     assert [run["changed_files"] for run in repo.json("compare")] == [1, 1] and result.stderr.index("ended") < result.stderr.rindex("working")
 
 

@@ -55,11 +55,11 @@ TEST_CASE("each byte arrives once and in order, wherever the connections break")
         std::ranges::generate(text, [&] { return static_cast<char>(dice.below(256)); });
         End host;
         End guest;
-        const auto echo = std::async(std::launch::async, [&] {
+        [[maybe_unused]] const auto echo = std::async(std::launch::async, [&] {
             for (std::string block; !(block = receive_some(guest.socket.get())).empty();)
                 send_all(guest.socket.get(), block);
         });
-        const auto writer = std::async(std::launch::async, [&] { send_all(host.socket.get(), text); });
+        [[maybe_unused]] const auto writer = std::async(std::launch::async, [&] { send_all(host.socket.get(), text); });
         auto echoed = std::async(std::launch::async, [&] {
             std::string back(text.size(), '\0');
             read_up_to(host.socket.get(), back.data(), back.size());

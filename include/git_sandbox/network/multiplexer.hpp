@@ -29,7 +29,7 @@ public:
     /// The credit that a connection starts with, and the most of it that the host has to hold.
     static constexpr std::size_t window = std::size_t{128} << 10U;
     /// A download needs more under way, to cross an engine's `exec` at speed. It counts as the container's memory.
-    static constexpr std::size_t guests_window = std::size_t{4} << 20U;
+    static constexpr std::size_t guests_window = std::size_t{8} << 20U;
 
     /// Returns the socket that serves a connection which the peer opened, or none to refuse it.
     std::function<Served(std::uint16_t port, std::string_view host)> on_open;

@@ -23,11 +23,13 @@ const Json& PodWatch::latest()
                          Process::Group::its_own);
         news_ = std::move(pipe.read_end);
         unread_.clear();
+        started_ = std::chrono::steady_clock::now();
     }
     for (int patience_ms = 200; kubectl_ && wait_to_read(news_.get(), patience_ms); patience_ms = 0) {
         const auto block = receive_some(news_.get());
         unread_ += block;
-        if (block.empty() && kubectl_->wait() != 0)
+        // One that has worked for a while has only timed out.
+        if (block.empty() && kubectl_->wait() != 0 && std::chrono::steady_clock::now() - started_ < 2 * engine_patience)
             throw Error(
                 fmt::format("kubectl cannot watch the pod: {}", trim(read_file(scratch_.path() / "log").value_or(""))),
                 "`git sandbox doctor` checks the cluster");

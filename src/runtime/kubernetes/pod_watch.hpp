@@ -19,6 +19,7 @@ private:
     TempFolder scratch_;
     Fd news_;
     std::optional<Process> kubectl_;
+    std::chrono::steady_clock::time_point started_;
     std::string unread_;
     Json pod_;
 };
