@@ -185,9 +185,9 @@ public:
     /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
     void wait_until_removed()
     {
-        const auto status = engine_ ? std::optional(engine_->wait()) : std::nullopt;
+        const bool is_gone = engine_ && engine_->wait() == status_.value_or(-1);
         terminal_.reset();
-        if (!status || status != status_)
+        if (!is_gone)
             remove_container();
     }
 

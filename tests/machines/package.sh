@@ -7,7 +7,7 @@ set -eu
 root=$(mktemp -d -p /var/tmp)
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
-mmdebstrap --quiet --variant=apt --include=ca-certificates "$1" "$root"
+mmdebstrap --quiet --variant=apt --include=ca-certificates,mount "$1" "$root"
 cp "$2" "$root/package.deb"
 cp -RL /usr/local/share/ca-certificates "$root/usr/local/share"
 mkdir -p "$root/root/.config/git-sandbox"
