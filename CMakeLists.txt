@@ -121,7 +121,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION vcs)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "git (>= 1:2.36), ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "podman | docker.io | docker-ce, mmdebstrap, uidmap, debian-archive-keyring")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "podman | docker.io | docker-ce, runc | containerd.io, mmdebstrap, uidmap, debian-archive-keyring")
 include(CPack)
 
 if(BUILD_TESTING)

@@ -6,7 +6,8 @@ namespace git_sandbox {
 
 std::string follow_lines(int fd, const LineTaker& on_line)
 {
-    constexpr std::size_t kept = 1500;
+    // Podman ends a failed build by quoting the whole step, after the cause.
+    constexpr std::size_t kept = 3000;
     std::string log;
     std::string block(4096, '\0');
     for (ssize_t count = 0; (count = ::read(fd, block.data(), block.size())) > 0;) {
