@@ -109,8 +109,9 @@ class Cluster(contextlib.ExitStack):
             self.kubectl("-n", level, "create", "rolebinding", "git-sandbox", "--role=git-sandbox", "--user=runner")
         return self
 
-    def shell(self, script, **options):
-        return subprocess.run([*INSIDE, "sh", "-ec", script], cwd=self.folder / "control", env=self.environment, check=True, capture_output=True, **options)
+    def shell(self, script):
+        result = subprocess.run([*INSIDE, "sh", "-ec", script], cwd=self.folder / "control", env=self.environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
 
     def start(self, *command):
         with open(self.folder / f"{Path(command[0]).name}.log", "w") as log:
@@ -148,6 +149,7 @@ class Cluster(contextlib.ExitStack):
         (folder / "registries.conf").write_text(f'[[registry]]\nlocation = "{REGISTRY}"\ninsecure = true\n')
         self.start("docker-registry", "serve", folder / "registry.yml")
         Relay(REGISTRY_PORT, REGISTRY_PORT)
+        wait_until(lambda: subprocess.run([*INSIDE, "curl", "-s", "--noproxy", "*", f"http://{REGISTRY}/v2/"], capture_output=True).returncode == 0)
         self.shell(f"""echo 'int pause(); void _exit(int); int signal(); int main() {{ signal(15, _exit); for (;;) pause(); }}' | gcc -w -static -o pause -xc -
             tar -c pause | podman import --change 'ENTRYPOINT ["/pause"]' - {REGISTRY}/pause:1
             podman push --tls-verify=false {REGISTRY}/pause:1; podman rmi {REGISTRY}/pause:1""")
