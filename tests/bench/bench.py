@@ -10,6 +10,7 @@ The first three parts need no engine, and the last needs what tests/machines/kub
 import argparse
 import contextlib
 import ctypes
+import itertools
 import json
 import os
 import re
@@ -303,8 +304,8 @@ def fifty_links(repo, where, *flags):
     """Memory that processes share is counted once."""
     process = repo.spawn("--copies", "50", "--jobs", "50", *flags, "run", "--", "sleep", "900")
     process.stdin.close()
-    for _ in range(50):
-        setups.wait_until(lambda: " working " in process.stderr.readline(), 900)
+    for line in itertools.islice((line for line in process.stderr if re.search(" (working|failed) ", line)), 50):
+        assert " working " in line, line
     time.sleep(5)
     sizes = {}
     family = [str(process.pid)]

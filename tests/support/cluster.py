@@ -10,9 +10,11 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
+import urllib.request
 from pathlib import Path
 
 from setups import CHECKOUT, STATE, wait_until
@@ -21,7 +23,7 @@ PROGRAMS = [STATE / "kubernetes/bin", STATE / "kubernetes-node/bin"]
 SEARCH_PATH = ":".join(map(str, PROGRAMS))
 NAMESPACE = "git-sandbox-cluster"
 INSIDE = ["nsenter", f"--net=/run/netns/{NAMESPACE}"]
-NODE, API, REGISTRY_PORT = "10.200.0.1", "10.201.0.1", 47130
+NODE, API, REGISTRY_PORT = "10.200.0.1", "10.201.0.1", 5130
 REGISTRY = f"127.0.0.1:{REGISTRY_PORT}"
 # A kubelet would set these for the whole machine, so it is shown files that say what it wants.
 KERNEL_SETTINGS = {"vm/overcommit_memory": 1, "vm/panic_on_oom": 0, "kernel/panic": 10, "kernel/panic_on_oops": 1, "kernel/keys/root_maxkeys": 1000000, "kernel/keys/root_maxbytes": 25000000}
@@ -189,11 +191,14 @@ class Cluster(contextlib.ExitStack):
 
         def follow():
             closed = {}
+            direct = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=ssl._create_unverified_context()))
             for event in map(json.loads, watch.stdout):
                 about, spec = event["object"]["metadata"], event["object"]["spec"]
                 if event["type"] == "ADDED" and self.is_enforcing and "Egress" in spec["policyTypes"] and "egress" not in spec:
                     selector = ",".join(f"{name}={value}" for name, value in spec["podSelector"]["matchLabels"].items())
-                    closed[about["uid"]] = self.kubectl("-n", about["namespace"], "get", "pods", "-l", selector, "-o", "jsonpath={.items[*].status.podIP}").split()
+                    # Not with kubectl, which is too slow for fifty pods at once.
+                    request = urllib.request.Request(f"https://127.0.0.1:{self.relay.port}/api/v1/namespaces/{about['namespace']}/pods?labelSelector={selector}", headers={"Authorization": "Bearer admin"})
+                    closed[about["uid"]] = [pod["status"]["podIP"] for pod in json.load(direct.open(request))["items"]]
                 verb = {"ADDED": "-A", "DELETED": "-D"}.get(event["type"])
                 for address in closed.get(about["uid"], []) if verb else []:
                     self.shell(f"iptables {verb} INPUT -s {address} -j DROP; iptables {verb} FORWARD -s {address} -j DROP")

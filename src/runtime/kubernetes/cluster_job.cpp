@@ -159,7 +159,7 @@ void ClusterJob::require_no_way_out(const Json& pod, const Settings& settings, c
         append(probe,
                Strings{std::string(trim(place.substr(0, place.rfind(':')), "[]")), place.substr(place.rfind(':') + 1)});
     // A cluster takes a moment to apply a new policy.
-    for (const auto latest = Clock::now() + 10s;; std::this_thread::sleep_for(300ms)) {
+    for (const auto latest = Clock::now() + 30s;; std::this_thread::sleep_for(300ms)) {
         waiting("checking that the pod has no way out");
         const auto open =
             output_of(exec_in(receiver_name, probe, ContainerSpec::Input::none), {.timeout = 3 * engine_patience});
