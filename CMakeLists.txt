@@ -53,7 +53,7 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 # One library for each folder of src/, linked only to the layers below it.
 function(add_module name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/(guest/.*|main\\.cpp)$")
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
     add_library(${name} STATIC ${sources})
     target_include_directories(${name} PUBLIC include)
     target_link_libraries(${name} PUBLIC ${ARGN})
@@ -74,7 +74,8 @@ add_module(runtime network project)
 add_module(agent runtime secrets)
 add_module(journal agent)
 add_module(review journal)
-add_module(run review)
+add_module(exchange review)
+add_module(run exchange)
 add_module(decide review)
 add_module(cli run decide CLI11::CLI11)
 # These wait for git, the engine and the user, so more optimising would only make the install slower.
@@ -83,9 +84,12 @@ foreach(module IN ITEMS project runtime agent run decide cli)
 endforeach()
 target_compile_definitions(cli PRIVATE GIT_SANDBOX_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} config/* hooks/* src/network/guest/*)
-list(APPEND embedded src/network/multiplexer.cpp include/git_sandbox/network/multiplexer.hpp include/git_sandbox/base/fd.hpp
-    src/network/resumable_stream.cpp include/git_sandbox/network/resumable_stream.hpp)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} config/* hooks/* src/guest/*)
+# What init shares with the host.
+list(APPEND embedded include/git_sandbox/base/fd.hpp)
+foreach(name IN ITEMS base/folder_watch network/copy_wire network/multiplexer network/resumable_stream)
+    list(APPEND embedded src/${name}.cpp include/git_sandbox/${name}.hpp)
+endforeach()
 list(JOIN embedded "|" embedded_names)
 add_custom_command(OUTPUT embedded_files.cpp VERBATIM DEPENDS ${embedded} cmake/embed.cmake
     COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${embedded_names} -DOUTPUT=embedded_files.cpp
@@ -99,10 +103,11 @@ add_executable(build-image EXCLUDE_FROM_ALL packaging/build_image.cpp)
 target_link_libraries(build-image PRIVATE runtime)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    # The image compiles its own copy. This one is here to be checked.
-    file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS src/network/guest/*.cpp)
-    add_library(guest OBJECT ${guest_sources})
-    target_include_directories(guest PRIVATE include)
+    # The image compiles its own. This one is here to be checked, and to serve the copy in the unit tests.
+    file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS src/guest/*.cpp)
+    add_library(guest STATIC ${guest_sources})
+    target_include_directories(guest PUBLIC src/guest)
+    target_link_libraries(guest PRIVATE network)
 endif()
 
 install(TARGETS git-sandbox)

@@ -12,7 +12,8 @@ export ZIG_GLOBAL_CACHE_DIR=$tools/cache
 for module in src/*/; do
     unit=$tools/$(basename "$module").cpp
     # The guest's code runs in the container, on Linux.
-    git ls-files "$module*.cpp" | grep -v /guest/ | sed 's/.*/#include "&"/' > "$unit"
+    [ "$module" != src/guest/ ] || continue
+    git ls-files "$module*.cpp" | sed 's/.*/#include "&"/' > "$unit"
     "$tools/bin/zig" c++ -target aarch64-macos -std=c++20 -O0 -g0 -Wall -Wextra -Werror -Wno-missing-field-initializers \
         -I. -Iinclude -isystem "$tools/include" -isystem "$tools/include/hs" -DSPDLOG_FMT_EXTERNAL -DSPDLOG_COMPILED_LIB \
         -DGIT_SANDBOX_VERSION='"0"' -c "$unit" -o "$unit.o"

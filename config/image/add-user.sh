@@ -1,5 +1,5 @@
 #!/bin/sh
-# Makes the user `agent`, with the host user's ids, and the folders that its volumes start from.
+# Makes the user `agent`, with the ids that the engine gives it, and the folders that its volumes start from.
 set -eu
 
 # First in each file, so that the ids resolve to this name even where the base image uses them too.
@@ -9,10 +9,10 @@ sed -i "1i agent:x:$AGENT_GID:" /etc/group
 echo 'agent:*:20000:0:99999:7:::' >> /etc/shadow
 
 mkdir -p /home/agent/.claude /home/agent/.codex /home/agent/.local /home/agent/.npm-global/lib /opt/agents/bin /opt/tools
-seq -f '/var/lib/git-sandbox/volumes/%g' 0 257 | sed 'p; s/volumes/sources/' | xargs mkdir -p
+mkdir -p /var/lib/git-sandbox/copy /var/lib/git-sandbox/source
 chown -R "$AGENT_UID:$AGENT_GID" /home/agent /var/lib/git-sandbox /opt/tools
 chown "$AGENT_UID:$AGENT_GID" /usr/lib/locale
-# Root's work tree is below it, and on a cluster the agent is never root.
+# Root's work tree is below it, and the agent is never root.
 chmod 755 /root
 for program in /opt/agents/*/bin/*; do
     [ -e "$program" ] || continue

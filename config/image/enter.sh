@@ -3,6 +3,7 @@
 set -eu
 inbox=/run/git-sandbox/in
 notices=
+cd "${GIT_SANDBOX_FOLDER:-.}" 2> /dev/null || cd "$GIT_SANDBOX_TOP"
 # shellcheck source=/dev/null
 [ ! -f $inbox/environment ] || . $inbox/environment
 
@@ -32,62 +33,37 @@ unfit() {
     fi
 }
 
-copy_in() {
-    : > "$volume/.git-sandbox-copying"
-    [ -n "$slow" ] || { (sleep 1 && echo "  copying   dependency folders" >&2) 9<&- & slow=$!; }
-    if ! failure=$(cp -a --reflink=auto --no-preserve=ownership --remove-destination "$1/." "$volume/" 2>&1); then
-        chmod -R u+rwX "$volume"
-        find "$volume" -mindepth 1 -delete
-        tell volumes "$name starts empty, since it could not be copied: $(printf %s "${failure##*: }" | tr -cd '[:print:]')"
-    fi
-    rm -f "$volume/.git-sandbox-copying"
-}
-
-fill_volume() {
-    source=/var/lib/git-sandbox/sources/$1
-    seed=/run/git-sandbox/seeds/$1
-    if has_files "$source" && [ ! -e "$source/.git-sandbox-copying" ]; then
-        copy_in "$source"
-    elif has_files "$seed"; then
-        is_outdated=
-        why=$(unfit "$seed")
-        if [ -z "$why" ]; then copy_in "$seed"; else tell volumes "$name starts empty, since the host's would not work here: $why"; fi
-    fi
-}
-
-# The host says when the manifest has changed behind the volume's back. That is told until an install, for three runs.
+# The host says when the manifest has changed behind the copy's back. That is told until an install, for three runs.
 tell_if_stale() {
-    marker=$volume/.git-sandbox-stale
-    [ -z "$is_outdated" ] || ! has_files "$volume" || : > "$marker"
+    marker=$folder/.git-sandbox-stale
+    [ "$state" != outdated ] || ! has_files "$folder" || : > "$marker"
     [ -f "$marker" ] || return 0
-    for record in "$volume/.package-lock.json" "$volume/.modules.yaml" "$volume"/.yarn-* "$volume"/lib/python*/site-packages \
-        "$volume/composer/installed.json" "$volume"/bundle/ruby/*/gems "$volume"; do
+    for record in "$folder/.package-lock.json" "$folder/.modules.yaml" "$folder"/.yarn-* "$folder"/lib/python*/site-packages \
+        "$folder/composer/installed.json" "$folder"/bundle/ruby/*/gems "$folder"; do
         # shellcheck disable=SC3013 # dash has it
         [ ! "$record" -nt "$marker" ] || { rm "$marker" && return; }
     done
-    tell volumes "$name may be stale: what it was installed from has changed outside the sandbox, so install again in here"
+    tell installs "$name may be stale: what it was installed from has changed outside the sandbox, so install again in here"
     echo >> "$marker"
     [ "$(wc -l < "$marker")" -lt 3 ] || rm "$marker"
 }
 
-# Runs that start together share these volumes.
+# The copy's dependency folders. Each is new from the host, outdated, or as it was.
+[ ! -f /var/lib/git-sandbox/installs ] || while read -r state name; do
+    folder=$GIT_SANDBOX_TOP/$name
+    if [ "$state" = new ] && why=$(unfit "$folder" < /dev/null) && [ -n "$why" ]; then
+        find "$folder" -mindepth 1 -delete || true
+        tell installs "$name starts empty, since the host's would not work here: $why"
+    fi
+    [ ! -w "$folder" ] || tell_if_stale
+    if [ -f "$folder/pyvenv.cfg" ] && [ ! -e "$folder/bin/python" ]; then
+        tell installs "$name is for a Python that is no longer in the sandbox; \`python -m venv --clear $name\` makes it anew"
+    fi
+done < /var/lib/git-sandbox/installs
+
+# Runs that start together share the home directory.
 exec 9< "$HOME"
 flock -w 120 9 || true
-
-slow=
-for entry in "$inbox"/volumes/*; do
-    [ -f "$entry" ] || continue
-    { read -r name && read -r is_outdated; } < "$entry"
-    volume=/var/lib/git-sandbox/volumes/${entry##*/}
-    if ! has_files "$volume" || [ -e "$volume/.git-sandbox-copying" ]; then
-        fill_volume "${entry##*/}"
-    fi
-    tell_if_stale
-    if [ -f "$volume/pyvenv.cfg" ] && [ ! -e "$volume/bin/python" ]; then
-        tell volumes "$name is for a Python that is no longer in the sandbox; \`python -m venv --clear $name\` makes it anew"
-    fi
-done
-[ -z "$slow" ] || kill "$slow" 2> /dev/null || true
 [ -d ~/.npm-global/lib ] || mkdir -p ~/.npm-global/lib
 
 for locale in ${GIT_SANDBOX_LOCALES:-}; do

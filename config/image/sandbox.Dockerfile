@@ -4,9 +4,9 @@ ARG AGENT_UID
 ARG AGENT_GID
 COPY . /tmp/context
 RUN cd /tmp/context \
- && cat src/network/*.cpp src/network/guest/*.cpp > src/network/guest/all.cc \
- && g++ -std=c++2a -O2 -Iinclude src/network/guest/all.cc -lresolv -pthread -o /usr/local/sbin/sandbox-init \
- && gcc -std=c++2a -O2 -shared -fPIC -fno-exceptions src/network/guest/preload/*.cpp -o /usr/local/lib/sandbox-share-ports.so \
+    && cat src/*/*.cpp > src/guest/all.cc \
+    && g++ -std=c++2a -O2 -Iinclude src/guest/all.cc -lresolv -pthread -o /usr/local/sbin/sandbox-init \
+ && gcc -std=c++2a -O2 -shared -fPIC -fno-exceptions src/guest/preload/*.cpp -o /usr/local/lib/sandbox-share-ports.so \
  && sh config/image/add-user.sh \
  && rm -r /tmp/context
 # The volumes' programs come last, so that none can stand in for an agent.

@@ -1,11 +1,10 @@
 #!/bin/sh
 # The agent's worktrees outlast the container. `restore` makes those of earlier runs, before the agent starts.
-# `save` is init's last act, and moves those that are on no mount into the git directory, where the host finds them.
+# `save` is init's last act, and moves those that are not in the copy into the git directory, where the host finds them.
 PATH=/usr/local/bin:/usr/bin:/bin
 inbox=/run/git-sandbox/in
 cd "$GIT_SANDBOX_TOP" || exit
 git_dir=$PWD/.git
-[ -d "$git_dir" ] || git_dir=/run/git-sandbox/repositories/0/git
 
 git() { command git -c core.hooksPath=/dev/null "$@"; }
 
@@ -21,12 +20,6 @@ make_worktree() (
 )
 
 restore() {
-    # The same run goes on in a new container.
-    for saved in "$git_dir"/saved-worktrees/*/; do
-        [ -d "$saved" ] || continue
-        path=$(path_of "$git_dir/worktrees/$(basename "$saved")")
-        mkdir -p "$path" && cp -a "$saved." "$path" && rm -rf "$saved"
-    done
     for wanted in "$inbox"/worktrees/[0-9]*; do
         marker=$git_dir/restored-${wanted##*/}
         if [ ! -d "$wanted" ] || [ -e "$marker" ]; then continue; fi
@@ -45,7 +38,7 @@ save() {
         path=$(path_of "$worktree")
         if [ ! -f "$path/.git" ]; then
             rm -rf "$worktree"
-        elif ! grep -qxF -e "$(df --output=target "$path" | tail -n 1)" $inbox/worktrees/lasting; then
+        elif [ "${path#"$PWD"/}" = "$path" ] && [ "${path%/*}" != "${GIT_SANDBOX_BESIDE:-none}" ]; then
             copy=$git_dir/saved-worktrees/${worktree##*/}
             # The host takes a copy for whole once it has its `.git`.
             mkdir -p "$copy" && tar -C "$path" -c --anchored --exclude=./node_modules --exclude=./.git . | tar -C "$copy" -x &&

@@ -30,6 +30,9 @@ public:
                         "log in with a local engine, or with the agent itself");
         launch.inbox = scratch_.path() / "in";
         launch.spec = backend_.spec("login", launch.inbox);
+        // The folder and what the login writes there must be the user's, who is otherwise root in the container.
+        if (!backend_.engine.is_agent_the_user())
+            launch.spec.as_root = launch.spec.settings.sudo = true;
         launch.allowed_hosts = agent.hosts;
         fs::create_directories(Login::own_folder(agent));
         fs::permissions(Login::own_folder(agent).parent_path(), fs::perms::owner_all);

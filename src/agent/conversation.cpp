@@ -1,6 +1,6 @@
 #include "git_sandbox/agent/conversation.hpp"
 
-#include "git_sandbox/agent/exchange.hpp"
+#include "git_sandbox/agent/model_talk.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"

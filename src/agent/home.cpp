@@ -63,7 +63,8 @@ void set_agent_up(const Backend& backend, const HostSetup& setup, const std::opt
             spec.environment[name] = value;
     add_variables(agent.env, spec);
     add_settings(launch, agent.sandbox_file, parse_toml(agent.sandbox_settings));
-    write_file(launch.inbox / "status-line.sh", embedded("config/image/status-line.sh"), 0644);
+    for (const std::string script : {"status-line.sh", "tell-agent.sh"})
+        write_file(launch.inbox / script, embedded("config/image/" + script), 0644);
     if (!agent.prepare.empty())
         write_file(launch.inbox / "prepare", agent.prepare);
     append(spec.command, connect_to_model(backend, agent, login, launch, user));

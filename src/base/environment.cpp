@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/error.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,6 +23,22 @@ std::string environment(const std::string& name)
 {
     const char* value = std::getenv(name.c_str());
     return value != nullptr ? value : "";
+}
+
+namespace {
+
+// It can only be read by setting it, which must be before there is a second thread.
+const mode_t first_umask = [] {
+    const auto mask = ::umask(0);
+    ::umask(mask);
+    return mask;
+}();
+
+} // namespace
+
+unsigned users_umask()
+{
+    return first_umask;
 }
 
 fs::path home_folder()

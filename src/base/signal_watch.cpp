@@ -28,6 +28,16 @@ SignalWatch::~SignalWatch()
         ::sigaction(watched.at(i), &previous_.at(i), nullptr);
 }
 
+void SignalWatch::suspend()
+{
+    // The others first, and then this thread, so that it does not run on until another has taken the signal.
+    const auto noting = std::signal(SIGTSTP, SIG_IGN);
+    ::kill(0, SIGTSTP);
+    static_cast<void>(std::signal(SIGTSTP, SIG_DFL));
+    static_cast<void>(std::raise(SIGTSTP));
+    static_cast<void>(std::signal(SIGTSTP, noting));
+}
+
 int SignalWatch::take()
 {
     return latest_signal.exchange(0);

@@ -79,9 +79,14 @@ char** all_variables()
     return *_NSGetEnviron();
 }
 
-Fd open_peer_process(int /*socket*/)
+bool rename_at(int from_folder, const std::string& from, int to_folder, const std::string& to, Rename how)
 {
-    return {};
+    if (::renameatx_np(from_folder, from.c_str(), to_folder, to.c_str(),
+                       how == Rename::exchange ? RENAME_SWAP : RENAME_EXCL) == 0)
+        return true;
+    errno = errno == ENOTSUP ? EINVAL : errno;
+    return false;
+};
 }
 
 #else
@@ -152,12 +157,10 @@ char** all_variables()
     return environ;
 }
 
-Fd open_peer_process(int socket)
+bool rename_at(int from_folder, const std::string& from, int to_folder, const std::string& to, Rename how)
 {
-    ucred peer{};
-    socklen_t size = sizeof peer;
-    const bool is_seen = ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0;
-    return is_seen ? Fd(static_cast<int>(::syscall(SYS_pidfd_open, peer.pid, 0))) : Fd();
+    return ::renameat2(from_folder, from.c_str(), to_folder, to.c_str(),
+                       how == Rename::exchange ? RENAME_EXCHANGE : RENAME_NOREPLACE) == 0;
 }
 
 #endif

@@ -143,7 +143,7 @@ int run_attempts(Invocation& call, const std::vector<Task>& tasks)
         report_file->write(compared);
     if (signal != SIGHUP)
         show_comparison(call, runs, compared);
-    remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
+    remove_spent_copies(call.repository(), call.journal(), call.inputs().settings);
     const bool is_all_done = std::ranges::all_of(tasks, [&](const Task& task) {
         return std::ranges::any_of(
             attempts, [&](const Attempt& attempt) { return attempt.task == &task && attempt.status == 0; });

@@ -1,6 +1,7 @@
 #include "command.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/exchange/requests.hpp"
 #include "git_sandbox/journal/gc.hpp"
 #include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
@@ -38,9 +39,6 @@ const RunInputs& Invocation::inputs()
 
 RunInputs& Invocation::inputs_for_new_run()
 {
-    if (const auto live = std::exchange(is_for_new_run_, true) ? std::nullopt : journal().live_in_tree();
-        live && fs::exists(live->folder() / "run.json"))
-        inputs_.emplace(RunInputs::beside(repository(), *live, arguments.flags));
     inputs();
     return inputs_.value();
 }
@@ -166,6 +164,7 @@ std::pair<Run, unsigned> Invocation::step_named(const std::string& word)
     if (!parse_number(id) || !step)
         throw Error(fmt::format("`{}` does not name a step", word), "write it as `git sandbox log` does, such as 7.3");
     auto run = run_named(std::string(id), Wanted::any_here);
+    ask_for_exchange(journal(), run);
     Timeline(run).require(*step);
     use_inputs_of(run);
     return {std::move(run), static_cast<unsigned>(*step)};

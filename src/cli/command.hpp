@@ -17,7 +17,7 @@ public:
     Journal& journal();
     /// Those of the work tree as it is, or those of the chosen run once there is one.
     const RunInputs& inputs();
-    /// A new run's, which beside a live one has that one's files.
+    /// The first of those, to be added to.
     RunInputs& inputs_for_new_run();
 
     /// In a child of fork, which must not share the journal's place in its file. The flags go on top of all others.
@@ -71,7 +71,6 @@ private:
     std::optional<Journal> journal_;
     std::optional<FileLock> store_;
     std::optional<RunInputs> inputs_;
-    bool is_for_new_run_ = false;
 };
 
 struct CommandSpec {

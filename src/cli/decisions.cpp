@@ -3,6 +3,7 @@
 #include "commit_message.hpp"
 #include "git_sandbox/decide/revert.hpp"
 #include "git_sandbox/decide/rewind.hpp"
+#include "git_sandbox/exchange/requests.hpp"
 #include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/earlier_work.hpp"
 #include "git_sandbox/run/commit_hooks.hpp"
@@ -20,6 +21,20 @@ HookRunner hooks_for(Invocation& call, const Transaction& transaction)
         call.terminal.working_on("");
         run_commit_hooks(call.repository(), call.inputs(), transaction.run, landings, call.terminal);
     };
+}
+
+/// What is about to come out, for a user who has asked from the command line and may not have read the review.
+void tell_held(Invocation& call, const Run& run)
+{
+    Strings paths;
+    for (const auto& file : run.held())
+        if (file.reason != Hold::none && file.reason != Hold::ignored)
+            paths.push_back(file.path);
+    if (paths.empty())
+        return;
+    Page page(STDERR_FILENO);
+    write_findings(page, findings_of(call.review_of(run), paths), "");
+    call.terminal.print(page);
 }
 
 /// Names the earlier runs that are still uncommitted. Returns those that the user wants in this commit.
@@ -57,6 +72,12 @@ std::vector<unsigned> offer_earlier_runs(Invocation& call, const Run& run, Asked
     return key == 'y' ? ids : std::vector<unsigned>{};
 }
 
+void warn_of_conflicts(Invocation& call, const Json& decided)
+{
+    call.terminal.warn("applied, with conflicts in " + join_some(decided["conflicts"], 20),
+                       "resolve them, then `git add` and `git commit`; or go back with `git sandbox undo`");
+}
+
 /// Of a range, those that are still to be committed.
 std::vector<unsigned> runs_to_commit(const Run& range)
 {
@@ -91,6 +112,8 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                             {ids.begin(), ids.end() - 1});
     auto plan = plan_commit(transaction, call.inputs(), options);
     terminal.working_on("");
+    if (asked == Asked::now && options.branch.empty())
+        tell_held(call, run);
     const auto settle_message = [&](PlannedCommit& one) {
         if (one.is_needed || !one.in_worktrees.empty())
             one.message = message ? *message : asked == Asked::now ? edit_message(call, run, one) : one.message;
@@ -152,27 +175,43 @@ Json decide_keep(Invocation& call, const Run& run, Asked asked, OnConflict on_co
                 "the agent's commits are not on the branch yet, since the hooks are set to run on the host",
                 fmt::format("`git sandbox keep {}` runs them", run.record.id));
         };
+    if (asked == Asked::now)
+        tell_held(call, run);
     const auto decided = keep_run(transaction, call.inputs(), hooks, on_conflict);
     auto json = tell_decided(call, transaction, decided);
-    if (transaction.operation.is_live)
-        json["step"] = transaction.operation.to_step;
     auto kept = call.journal().find(run.record.id).value();
     if (!decided.adoptions.empty())
         LaterCommits(call.repository(), call.journal()).update_state(kept);
     if (kept.record.state == RunState::committed)
         call.terminal.say(fmt::format("All of it is committed. `git sandbox revert {}` undoes it.", run.record.id));
     else if (!decided.files.marked.empty())
-        call.terminal.warn("applied, with conflicts in " + join_some(json["conflicts"], 20),
-                           "resolve them, then `git add` and `git commit`; or go back with `git sandbox undo`");
-    else if (transaction.operation.is_live)
-        call.terminal.say(fmt::format(
-            "Applied {}, up to step {}. The run goes on, and `git sandbox apply {}` brings in what follows.",
-            counted(transaction.operation.changed_files, "file"), Timeline(run).name(transaction.operation.to_step),
-            run.record.id));
+        warn_of_conflicts(call, json);
     else
         call.terminal.say(fmt::format(
             "{0}. `git sandbox commit {1}` commits it, and `git sandbox revert {1}` undoes it.",
             applies ? "Applied " + counted(transaction.operation.changed_files, "file") : "Kept", run.record.id));
+    return json;
+}
+
+Json decide_apply(Invocation& call, const Run& run, const std::vector<Change>& held, OnConflict on_conflict)
+{
+    Transaction transaction(call.repository(), call.journal(), call.terminal, run.record.id, Kind::keep, "apply");
+    if (!transaction.operation.is_live)
+        throw Error(fmt::format("run {} has just ended", run.record.id), "run the command again");
+    const auto decided = apply_live_run(transaction, call.inputs(), held, on_conflict);
+    auto json = tell_decided(call, transaction, decided);
+    const auto& operation = transaction.operation;
+    const auto files = counted(operation.changed_files, "file");
+    if (run.record.is_isolated)
+        json["step"] = operation.to_step;
+    if (!decided.files.marked.empty())
+        warn_of_conflicts(call, json);
+    else if (run.record.is_isolated)
+        call.terminal.say(fmt::format(
+            "Applied {}, up to step {}. The run goes on, and `git sandbox apply {}` brings in what follows.", files,
+            Timeline(run).name(operation.to_step), run.record.id));
+    else
+        call.terminal.say(fmt::format("Brought out {}. The run goes on.", files));
     return json;
 }
 
@@ -222,8 +261,13 @@ Json decide_revert(Invocation& call, const Run& run, const Strings& paths, const
 
 Json decide_rewind(Invocation& call, const Run& run, unsigned step)
 {
+    // Before the tree is locked, since the run has to write there.
+    const auto went = run.record.state == RunState::live
+                          ? std::optional(ask_to_go_back(call.journal(), run, {std::nullopt, step}))
+                          : std::nullopt;
     Transaction transaction(call.repository(), call.journal(), call.terminal, run.record.id, Kind::rewind, "revert");
-    const auto decided = rewind_run(transaction, call.inputs(), step);
+    const auto decided = went ? record_live_rewind(transaction, went->from, step, went->paths)
+                              : rewind_run(transaction, call.inputs(), step);
     auto json = tell_decided(call, transaction, decided);
     json["step"] = step;
     const auto& operation = transaction.operation;
@@ -244,9 +288,15 @@ Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind ki
 {
     if (decision.is_live)
         kind = Kind::undo;
+    const auto run = call.run_named(std::to_string(decision.run), Invocation::Wanted::any);
+    const auto went = decision.is_live_rewind() && run.record.state == RunState::live
+                          ? std::optional(ask_to_go_back(call.journal(), run, {decision.to_step, decision.from_step}))
+                          : std::nullopt;
     Transaction transaction(call.repository(), call.journal(), call.terminal, decision.run, kind, Json(kind));
     call.use_inputs_of(transaction.run);
-    const auto decided = undo_decision(transaction, call.inputs(), decision);
+    transaction.operation.undoes = decision.number;
+    const auto decided = went ? record_live_rewind(transaction, decision.to_step, decision.from_step, went->paths)
+                              : undo_decision(transaction, call.inputs(), decision);
     if (kind == Kind::revert)
         return tell_reverted(call, transaction, decided, 0);
     auto json = tell_decided(call, transaction, decided);

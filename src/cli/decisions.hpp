@@ -15,6 +15,8 @@ Json decide_commit(Invocation& call, const Run& run, const CommitOptions& option
                    const std::optional<std::string>& message, Asked asked = Asked::now);
 Json decide_keep(Invocation& call, const Run& run, Asked asked = Asked::now,
                  OnConflict on_conflict = OnConflict::refuse);
+/// For a live run. `held` has the changes of its ledger that the user has been shown.
+Json decide_apply(Invocation& call, const Run& run, const std::vector<Change>& held, OnConflict on_conflict);
 Json decide_revert(Invocation& call, const Run& run, const Strings& paths = {}, const Run* back_to = nullptr);
 Json decide_rewind(Invocation& call, const Run& run, unsigned step);
 Json decide_undo(Invocation& call, const Operation& decision, Operation::Kind kind);

@@ -71,6 +71,15 @@ Json changes_json(const Review& review)
     return json;
 }
 
+Json held_json(const Run& run)
+{
+    auto json = Json::array();
+    for (const auto& file : run.held())
+        if (file.reason != Hold::none)
+            json.push_back({{"path", file.path}, {"reason", describe(file.reason)}});
+    return json;
+}
+
 Json run_json(const Run& run, const Review& review)
 {
     const auto events = run.events_of_all();
@@ -80,6 +89,8 @@ Json run_json(const Run& run, const Review& review)
                  {"commits", Json::array()},
                  {"network", events.network},
                  {"fetched", Json::array()},
+                 {"held", held_json(run)},
+                 {"built", events.built},
                  {"held_back", Json::array()},
                  {"mcp", Json::array()},
                  {"searches", Json::array()},

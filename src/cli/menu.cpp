@@ -71,7 +71,8 @@ Strings choices_for(Invocation& call, const Run& run)
         const auto state = part->record.state;
         return state != RunState::committed && state != RunState::reverted && state != RunState::unchanged;
     };
-    const bool has_changes = !review.files.empty() || !run.changes().empty() || !events.histories.empty();
+    const bool has_changes =
+        !review.files.empty() || !run.changes().empty() || !events.histories.empty() || fs::exists(run.outputs_file());
     const bool is_pending = std::ranges::any_of(run.parts(), is_open) && !record.is_decision();
     const bool has_commits = is_pending && history != nullptr && !history->commits.empty();
     const bool can_commit = is_pending && (has_commits || !std::ranges::all_of(review.files, &FileSummary::is_ignored));
@@ -80,7 +81,7 @@ Strings choices_for(Invocation& call, const Run& run)
     const auto& start = run.before().repositories.front();
     Strings choices;
     for (const auto& [text, applies] :
-         {std::pair{"[d]iff", !review.files.empty() || !review.only_in_commits.empty() || !run.setup().masked.empty()},
+         {std::pair{"[d]iff", !review.files.empty() || !review.only_in_commits.empty()},
           {"[t]est", has_changes && !record.is_rejected},
           {"[c]ommit", can_commit},
           {"[s]quash", has_commits && !record.adopts && !start.unfinished},

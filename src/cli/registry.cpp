@@ -4,13 +4,15 @@ namespace git_sandbox {
 
 const std::vector<CommandSpec>& all_commands()
 {
-    static const std::vector commands{
-        shell_command(),   run_command(),    batch_command(), compare_command(), snapshot_command(),  list_command(),
-        show_command(),    review_command(), diff_command(),  log_command(),     bisect_command(),    commit_command(),
-        keep_command(),    revert_command(), undo_command(),  apply_command(),   restore_command(),   attach_command(),
-        logs_command(),    stop_command(),   wait_command(),  publish_command(), scan_command(),      audit_command(),
-        login_command(),   allow_command(),  trust_command(), doctor_command(),  config_command(),    image_command(),
-        volumes_command(), hooks_command(),  gc_command(),    disk_command(),    completion_command()};
+    static const std::vector commands{shell_command(),    run_command(),     batch_command(),   compare_command(),
+                                      snapshot_command(), status_command(),  list_command(),    show_command(),
+                                      review_command(),   diff_command(),    log_command(),     bisect_command(),
+                                      commit_command(),   keep_command(),    revert_command(),  undo_command(),
+                                      apply_command(),    restore_command(), attach_command(),  logs_command(),
+                                      stop_command(),     wait_command(),    publish_command(), scan_command(),
+                                      audit_command(),    login_command(),   allow_command(),   trust_command(),
+                                      doctor_command(),   config_command(),  image_command(),   volumes_command(),
+                                      hooks_command(),    gc_command(),      disk_command(),    completion_command()};
     return commands;
 }
 
@@ -43,8 +45,8 @@ const std::vector<Option>& run_options()
         {"--host-port", "PORT", "lend a port of the host's loopback", "network.host_ports"},
         {"--tool", "NAME@VERSION", "add a tool, or override the version that was found", "tools"},
         {"--service", "NAME", "start this service of the project's Compose file", "run.services"},
-        {"--read-only", "", "mount the work tree read-only", "run.read_only"},
-        {"--isolate", "", "give the agent a copy of the work tree", "run.isolate"},
+        {"--read-only", "", "let the agent change no file of the work tree", "run.read_only"},
+        {"--isolate", "", "leave the work tree alone until the result is applied", "run.isolate"},
         {"--from", "RUN", "start isolated from an ended run's result, with its conversation"},
         {"--copies", "N", "make this many isolated attempts, and compare them"},
         jobs_option,

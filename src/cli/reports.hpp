@@ -8,6 +8,8 @@ namespace git_sandbox {
 Json record_json(const RunRecord& record);
 /// Its files, secrets, dependencies and risks.
 Json changes_json(const Review& review);
+/// The path and the reason of each file that is held, sorted by the first.
+Json held_json(const Run& run);
 Json run_json(const Run& run, const Review& review);
 Json audit_json(const AuditReport& report);
 /// gitleaks' report, with every secret redacted.

@@ -288,6 +288,22 @@ void write_review(Page& page, const Run& run, const Review& review, Detail detai
     const auto events = run.events_of_all();
     add_fetched_rows(events.fetched, review.audit, detail, rows);
     add_event_rows(events, rows);
+    Strings held;
+    for (const auto& file : run.held())
+        if (file.reason >= Hold::name)
+            rows.push_back({"held", fmt::format("{}: {}", file.path, describe(file.reason)), Colour::yellow});
+        else if (file.reason != Hold::none)
+            held.push_back(file.path);
+    if (!held.empty())
+        rows.push_back({"held",
+                        "until you keep or commit: " + join_some(held, detail == Detail::full ? held.size() : 4),
+                        Colour::yellow});
+    // Python leaves a cache beside each package, and nobody wants those.
+    for (const auto& [folder, count] : events.built)
+        if (!contains(file_name(folder), "cache"))
+            rows.push_back(
+                {"built", fmt::format("{}/: {} built, in the sandbox. `git sandbox keep {} -- {}` brings it here",
+                                      folder, counted(count, "file"), run.record.id, shell_quote(folder))});
     for (const auto* part : run.parts())
         add_call_rows(part->conversation(), rows);
     if (const auto tokens = run.tokens(); tokens.total() > 0)

@@ -1,6 +1,9 @@
 #include "sentences.hpp"
 
 #include <fmt/args.h>
+#include <fmt/format.h>
+
+#include <map>
 
 namespace git_sandbox {
 
@@ -15,6 +18,20 @@ const std::map<std::string, std::string> sentences{
     {"/unreadable", "{0}, and it cannot be read"},
     {"runs-on-host/symlink", "is a symlink in the place of a folder that host tools run code from"},
     {"runs-on-host/plant", "is something that git on the host would run, or wait on"},
+    {"runs-on-host/guarded", "is run by git on the host, or read as its config"},
+    {"runs-on-host/guard-deleted", "is run by git on the host, or read as its config, and was deleted"},
+    {"left-inside/unread", "could not be read in the sandbox, so it is not in the result"},
+    {"left-inside/special", "is a socket, a FIFO or a device, and stays in the sandbox"},
+    {"left-inside/lent", "was only lent to the agent, so your file is as it was"},
+    {"left-inside/large",
+     "stays in the sandbox, since there is no room for its {0}; `git sandbox keep {1} -- PATH` brings it here"},
+    {"left-out", "has a secret that no mask can hide, so the agent did not get your edit"},
+    {"ignored-file/lost", "is ignored by git, and was deleted; git cannot bring it back"},
+    {"ignored-file/output", "is in run.outputs, and comes with a keep or a commit: {0} built"},
+    {"mask-edited/held", "has a secret, and the agent's edit to its mask would be merged into your file"},
+    {"mask-edited/removed", "has a secret, so it stays where it is, though the agent moved or deleted its mask"},
+    {"mask-edited/copied", "is a copy of a mask, and stays in the sandbox"},
+    {"your-work/meanwhile", "has edits of yours that the agent went on from, which are shown as its own"},
     {"secret", "had a secret on line {1} ({0})"},
     {"secret/added", "has a secret on line {1} ({0})"},
     {"invisible-characters", "has invisible or bidirectional characters, first on line {0}"},
@@ -65,6 +82,8 @@ const std::map<std::string, std::string> sentences{
     {"stopped/pod-memory", "stopped: the pod ran out of memory; raise the limit with --memory"},
     {"stopped/link", "stopped: the link to the pod was lost for more than a minute"},
     {"stopped/files-gone", "the container's files could not be had at the end, so the result is as of the latest step"},
+    {"stopped/copy-gone", "the agent's copy could not be read at the end, so the result is as of the latest step: {0}"},
+    {"interrupted/result-inside", "the result is as of the latest step, and the container {0} may still have the rest"},
     {"stopped/files-unread", "the result lacks what only root could read in the container: {0}"},
     {"pod/ended", "the pod ended abruptly: {0}"},
     {"remasked", "a masked file was saved on the host, and could be read for a moment before the sandbox was stopped"},
@@ -105,11 +124,19 @@ std::string describe(const Finding& finding)
 
 std::string topic_of(const Finding& finding)
 {
-    static const std::map<std::string, std::string> topics{
-        {"runs-on-host", "runs on host"}, {"runs-in-ci", "runs in CI"}, {"set-aside", "runs on host"},
-        {"ignored-file", "ignored"},      {"newly-ignored", "ignored"}, {"unreadable-manifest", "dependencies"},
-        {"new-registry", "dependencies"}, {"mask-edited", "masked"},    {"your-work", "your work"},
-        {"earlier-work", "earlier run"},  {"secret", "secret"}};
+    static const std::map<std::string, std::string> topics{{"runs-on-host", "runs on host"},
+                                                           {"runs-in-ci", "runs in CI"},
+                                                           {"set-aside", "runs on host"},
+                                                           {"ignored-file", "ignored"},
+                                                           {"left-inside", "in the sandbox"},
+                                                           {"left-out", "secret"},
+                                                           {"newly-ignored", "ignored"},
+                                                           {"unreadable-manifest", "dependencies"},
+                                                           {"new-registry", "dependencies"},
+                                                           {"mask-edited", "masked"},
+                                                           {"your-work", "your work"},
+                                                           {"earlier-work", "earlier run"},
+                                                           {"secret", "secret"}};
     return topics.contains(finding.family()) ? topics.at(finding.family()) : "look at";
 }
 

@@ -55,6 +55,22 @@ void keep(Invocation& call, const Run& run)
     }
 }
 
+/// Where nobody is there to look, only a run that needs no look is kept.
+void keep_unless_serious(Invocation& call, const Run& run, const Review& review)
+{
+    const auto held = run.held();
+    const bool needs_look = review.audit.has_serious() || !unaccepted_secrets(call.inputs(), review).empty() ||
+                            std::ranges::any_of(held, [](const HeldFile& file) {
+                                return !has(std::array{Hold::none, Hold::ignored, Hold::agents_history}, file.reason);
+                            });
+    if (!needs_look || !run.record.is_in_tree)
+        return keep(call, run);
+    call.terminal.say(
+        fmt::format("Run {0} needs a look, and stays undecided: what is held stays held, and no branch has moved. "
+                    "`git sandbox review {0}` shows it.",
+                    run.record.id));
+}
+
 /// False where it kept the changes instead.
 bool commit_unattended(Invocation& call, const Run& run, const Review& review)
 {
@@ -129,7 +145,7 @@ int review_and_decide(Invocation& call, Run& run, Review& review)
 
     const auto events = run.events();
     const bool was_uneventful =
-        !needs_decision && events.notes.empty() &&
+        !needs_decision && events.notes.empty() && events.risks.empty() &&
         std::ranges::all_of(events.fetched,
                             [](const Fetched& one) { return one.refusal.empty() || one.is_held_back; }) &&
         std::ranges::all_of(events.network, [](const HostTraffic& host) { return host.refused + host.failed == 0; });
@@ -154,8 +170,10 @@ int review_and_decide(Invocation& call, Run& run, Review& review)
         decide_revert(call, run);
     else if (settings.on_exit == OnExit::commit)
         return commit_unattended(call, run, review) || status != 0 ? status : refused_status;
-    else
+    else if (settings.on_exit == OnExit::keep)
         keep(call, run);
+    else
+        keep_unless_serious(call, run, review);
     return status;
 }
 
@@ -210,7 +228,7 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
     if (report_file)
         report_file->write(run_json(run, review));
     if (run.record.is_isolated)
-        remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
+        remove_spent_copies(call.repository(), call.journal(), call.inputs().settings);
     if (call.arguments.format() == "json")
         call.terminal.print(Page(STDERR_FILENO).block(format_json(run_json(run, review))));
     else

@@ -61,6 +61,8 @@ Json tell_decided(Invocation& call, const Transaction& transaction, const Decide
     warn_of(files.unrecoverable, "no snapshot holds these, so they are not back",
             "for large ignored files, raise snapshot.ignored_limit");
     warn_of(files.unchecked, "these were moved back, and no snapshot holds them to check them against", "");
+    warn_of(files.partly_masked, "the agent's edits to lines with secrets were left out of these",
+            fmt::format("`git sandbox diff {}` shows them", id));
     const bool reverts = transaction.operation.undoes == 0 && transaction.operation.kind == Kind::revert;
     warn_of(files.left_alone, "these ignored files are open on the host or have changed since, and are left alone",
             reverts ? fmt::format("`git sandbox revert {} -- PATH` puts one back anyway", id) : "");

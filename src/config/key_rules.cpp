@@ -41,7 +41,8 @@ const Choice* choice_for(const std::string& key)
 
 bool is_size(const std::string& key)
 {
-    return has(Strings{"container.memory", "run.min_free_disk", "secrets.max_file_size", "snapshot.ignored_limit"},
+    return has(Strings{"container.memory", "gc.keep_size", "run.min_free_disk", "secrets.max_file_size",
+                       "snapshot.ignored_limit"},
                key);
 }
 
@@ -133,10 +134,11 @@ Strings hosts_allowed_by(const std::string& key, const Json& value)
 
 bool adds_up(const std::string& key)
 {
-    return has(Strings{"run.env", "run.mounts", "container.waive", "image.packages", "image.setup", "network.allow",
-                       "network.allow_read", "network.lend", "network.deny", "network.publish", "network.host_ports",
-                       "run.fail_on", "run.set_env", "run.setup", "run.start", "run.services", "mcp.allow", "mcp.lend",
-                       "kubernetes.probes"},
+    return has(Strings{"run.env",        "run.mounts",   "run.outputs",     "container.waive",
+                       "image.packages", "image.setup",  "network.allow",   "network.allow_read",
+                       "network.lend",   "network.deny", "network.publish", "network.host_ports",
+                       "run.fail_on",    "run.set_env",  "run.setup",       "run.start",
+                       "run.services",   "mcp.allow",    "mcp.lend",        "kubernetes.probes"},
                key);
 }
 
@@ -152,7 +154,7 @@ bool is_at_least_as_tight(const std::string& key, const Json& value, const Json&
     if (key == "run.devcontainer")
         return value.get<std::string>().empty();
     if (has(Strings{"run.yolo", "run.find_tools", "run.extensions", "run.conversations", "container.sudo",
-                    "volumes.shared", "snapshot.share_dependencies"},
+                    "volumes.shared"},
             key))
         return value == false;
     if (has(Strings{"container.cpus", "container.pids", "container.open_files"}, key))

@@ -101,7 +101,9 @@ Layers::Values Layers::parse(std::string_view bytes, const std::string& file) co
     Values layer;
     for (const auto& [key, value] : flattened(table)) {
         const auto origin = fmt::format("{}:{}", file, key_lines[key]);
-        layer[key] = {checked(key, value, origin), origin};
+        // A stored file still opens with the keys that a release has dropped.
+        if (!has(Strings{"snapshot.share_dependencies", "snapshot.expected_folders"}, key))
+            layer[key] = {checked(key, value, origin), origin};
     }
     return layer;
 }

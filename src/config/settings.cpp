@@ -101,6 +101,7 @@ Settings Settings::from(const Layers& layers)
                     .extensions = at("run.extensions"),
                     .conversations = at("run.conversations"),
                     .mounts = at("run.mounts"),
+                    .outputs = at("run.outputs"),
                     .min_free_disk = size_of(at("run.min_free_disk"))};
     settings.container = {.engine = at("container.engine"),
                           .image = at("container.image"),
@@ -141,15 +142,13 @@ Settings Settings::from(const Layers& layers)
     settings.snapshot = {.ignored_limit = size_of(at("snapshot.ignored_limit")),
                          .dependency_folders = at("snapshot.dependency_folders"),
                          .build_folders = at("snapshot.build_folders"),
-                         .share_dependencies = at("snapshot.share_dependencies"),
-                         .expected_folders = at("snapshot.expected_folders"),
                          .commits = at("snapshot.commits")};
     settings.audit = {.offline = at("audit.offline"),
                       .osv_url = at("audit.osv_url"),
                       .database = at("audit.database"),
                       .young_days = at("audit.young_days")};
     settings.mcp = {at("mcp.allow"), at("mcp.lend")};
-    settings.gc = {at("gc.keep_runs"), at("gc.keep_days")};
+    settings.gc = {at("gc.keep_runs"), at("gc.keep_days"), size_of(at("gc.keep_size"))};
     settings.commit_hooks = choose<HookPlace>(at("commit.hooks"), {"sandbox", "host", "none"});
     settings.commit_trailer = at("commit.trailer");
 

@@ -24,9 +24,9 @@ std::string message_for(const std::string& prompt, const std::string& otherwise)
 
 /// The paths of which no version but the last may be committed: what the user has turned down, a hook has edited, or
 /// the review names for what a step had.
-Strings only_as_reviewed(const Run& run, const Timeline& timeline)
+Strings only_as_reviewed(const Repository& repository, const Run& run, const Timeline& timeline)
 {
-    const auto end = timeline.view_at(run.record.rewind ? run.record.rewind->to_step : timeline.count());
+    const auto end = timeline.view_at(repository, run.record.rewind ? run.record.rewind->to_step : timeline.count());
     Strings paths;
     for (const auto& change : changes_between(end, run.result()))
         paths.push_back(change.path());
@@ -56,11 +56,11 @@ void split_by_prompt(const Repository& repository, const Run& run, PlannedCommit
         throw Error(fmt::format("no step of run {} has a prompt", run.record.id),
                     "prompts are known only for an agent whose login is relayed; leave `--by-prompt` out");
     const auto base = plan.parents.front();
-    const auto held_back = only_as_reviewed(run, timeline);
+    const auto held_back = only_as_reviewed(repository, run, timeline);
     auto previous = repository.git().resolve(tree_of(base) + "^{tree}");
     std::vector<Change> so_far;
     for (const auto& end : ends) {
-        auto now = content_changes(timeline.changes(1, end.number), false);
+        auto now = content_changes(timeline.changes(repository, 1, end.number), false);
         // A version that may not be committed leaves the one before it in place.
         const auto hold_back = [&](const std::function<bool(const Change&)>& must_wait) {
             std::vector<Change> allowed;

@@ -100,7 +100,14 @@ Combined changes_of_all(Transaction& transaction, const ObjectId& base, const Ag
              EarlierWork::before(transaction.repository, transaction.journal, run, base).changes)
             if (transaction.operation.decides(id))
                 all.add(transaction.repository, changes);
+    // What the earlier ones still hold is not in the tree that this one found.
+    for (const auto& earlier : transaction.earlier_runs)
+        all.add(transaction.repository, content_changes(earlier.held_changes(), false));
     all.add(transaction.repository, content_changes(run.changes(), false));
+    for (const auto* part : transaction.all_runs())
+        for (const auto& path : part->events().entangled)
+            if (find_by_path(all.changes, path) != nullptr)
+                all.entangled.push_back(path);
     if (history == nullptr || !run.has_view("own"))
         return all;
     // Where the agent's commits hold an earlier run's work, a commit on top must not take it out again.
@@ -241,7 +248,6 @@ PlannedCommit plan_commit(Transaction& transaction, const RunInputs& inputs, con
         throw Error(fmt::format("run {} is already {}", id, run.record.is_rejected ? "reverted" : "committed"),
                     fmt::format("`git sandbox commit {} --branch NAME` puts its result on a new branch", id));
     } else {
-        require_no_live_run(transaction.journal);
         require_no_other_under_way(git, run.before().repositories.front().unfinished);
         // Before the user has written a message in vain.
         wait_for_git_locks(git, {});

@@ -3,6 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/system.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "held.hpp"
 
 namespace git_sandbox {
 
@@ -45,7 +46,14 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
     for (const auto& kin : transaction.journal.family_of(run.record))
         if (fs::exists(repository.sandbox_folder() / kin.folder() / "kept"))
             options.kept_folders.insert(options.kept_folders.begin(), kin.folder() + "/kept");
-    auto merge = merge_changes(repository, changes, now, options);
+    Strings partial;
+    // These the user has asked for by name, or has just been shown.
+    append(options.named, strings_of(load_json(run.outputs_file())));
+    for (const auto& change : changes)
+        if (change.latest().has(Entry::masked))
+            options.named.push_back(change.path());
+    auto merge = merge_changes(repository, with_real_files(repository, changes, now, partial), now, options);
+    merge.partly_masked = std::move(partial);
     if (merge.conflicts.empty())
         return merge;
 
@@ -74,7 +82,12 @@ Merge merge_into(Transaction& transaction, const View& now, const std::vector<Ch
 
 const View& survey_for(Transaction& transaction, const RunInputs& inputs)
 {
-    return transaction.survey(inputs, transaction.run.record.is_isolated ? nullptr : &transaction.run.view("after"));
+    const auto& run = transaction.run;
+    if (run.record.is_isolated)
+        return transaction.survey(inputs, nullptr);
+    // Where the agent wrote to the tree itself, a dependency folder that it made is seen into, and can be removed.
+    return run.record.has_copy() ? transaction.survey(inputs, &run.as_found(), NewFolders::stay_closed)
+                                 : transaction.survey(inputs, &run.view("after"));
 }
 
 void commit_with_result(Transaction& transaction, const std::vector<Change>& changes, Decided& decided,

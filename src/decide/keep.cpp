@@ -1,10 +1,11 @@
 #include "git_sandbox/decide/keep.hpp"
 
+#include "git_sandbox/journal/ledger.hpp"
 #include "git_sandbox/journal/timeline.hpp"
-#include "git_sandbox/review/live_changes.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/user_work.hpp"
 #include "git_sandbox/tree/combine.hpp"
+#include "held.hpp"
 #include "land.hpp"
 #include "resolve.hpp"
 
@@ -34,7 +35,7 @@ std::vector<Change> changes_to_apply(Transaction& transaction, const View& resul
     const auto& record = transaction.run.record;
     const auto parent = transaction.journal.find(record.includes ? record.from : 0);
     if (record.applied_step > 0)
-        return changes_between(Timeline(transaction.run).view_at(record.applied_step), result);
+        return changes_between(Timeline(transaction.run).view_at(transaction.repository, record.applied_step), result);
     auto changes = changes_between(transaction.run.before(), result);
     if (!parent || !parent->record.is_in_tree || parent->record.is_rejected)
         return changes;
@@ -57,15 +58,46 @@ Decided apply_latest_step(Transaction& transaction, const RunInputs& inputs, OnC
             fmt::format("step {} is the latest, and has been applied already", timeline.name(operation.to_step)));
     const auto& now = survey_for(transaction, inputs);
     Decided decided;
-    decided.files = merge_into(transaction, now, changes_to_apply(transaction, timeline.view_at(operation.to_step)),
-                               {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
+    decided.files = merge_into(
+        transaction, now, changes_to_apply(transaction, timeline.view_at(transaction.repository, operation.to_step)),
+        {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
     auto states = now.repositories;
     stage_conflicts(decided.files.marked, states.front());
     transaction.commit(decided.files, std::move(states));
     return decided;
 }
 
+/// Only the versions that the user has seen.
+Decided apply_held_files(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& seen,
+                         OnConflict on_conflict)
+{
+    const auto& run = transaction.run;
+    const auto no_exchange = Timeline(run).lock();
+    if (run.has_view("after"))
+        throw Error(fmt::format("run {} has just ended", run.record.id), "run the command again");
+    const auto& now = survey_for(transaction, inputs);
+    Decided decided;
+    decided.files =
+        merge_into(transaction, now, seen, {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
+    auto states = now.repositories;
+    stage_conflicts(decided.files.marked, states.front());
+    transaction.commit(decided.files, std::move(states));
+    auto ledger = Ledger::of(run);
+    for (const auto& change : seen)
+        if (auto& touched = ledger.paths.at(change.path()); !has(decided.files.left_alone, change.path()))
+            touched = {touched.agents, touched.in_copy, change.after, Hold::none, touched.is_entangled};
+    ledger.save(run);
+    return decided;
+}
+
 } // namespace
+
+Decided apply_live_run(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& held,
+                       OnConflict on_conflict)
+{
+    return transaction.run.record.is_isolated ? apply_latest_step(transaction, inputs, on_conflict)
+                                              : apply_held_files(transaction, inputs, held, on_conflict);
+}
 
 Histories histories_of(Transaction& transaction, Mine mine)
 {
@@ -103,18 +135,26 @@ const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, con
                           Decided& decided, OnConflict on_conflict)
 {
     const auto& run = transaction.run;
-    if (run.record.is_in_tree && edits.empty())
+    if (run.record.is_in_tree && edits.empty() && !has_any_to_bring_out(transaction))
         return transaction.read_git();
     const auto& now = survey_for(transaction, inputs);
     const auto result = with_changes(run.result(), edits);
+    auto wanted = changes_to_bring_out(transaction, now);
     if (run.record.is_in_tree) {
-        // A file that the user has edited in the same lines since stays theirs.
-        decided.files = merge_changes(transaction.repository, edits, now, {});
-        decided.files.conflicts.clear();
+        Combined all{std::move(wanted)};
+        // A file that the user has edited in the same lines as a hook stays theirs.
+        const auto theirs = merge_changes(transaction.repository, edits, now, {}).conflicts;
+        auto taken = edits;
+        std::erase_if(taken, [&](const Change& edit) {
+            return has(theirs, edit.path()) && find_by_path(all.changes, edit.path()) == nullptr;
+        });
+        all.add(transaction.repository, taken);
+        wanted = std::move(all.changes);
     } else {
-        decided.files = merge_into(transaction, now, changes_to_apply(transaction, result),
-                                   {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
+        wanted = overridden(std::move(wanted), changes_to_apply(transaction, result));
     }
+    decided.files = merge_into(transaction, now, wanted,
+                               {.marker_name = on_conflict == OnConflict::mark ? "run " + run.name() : ""});
     if (!edits.empty()) {
         transaction.operation.has_result = true;
         result.save(transaction.folder() / "result.snapshot");
@@ -158,11 +198,10 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRu
 {
     const auto& record = transaction.run.record;
     if (transaction.operation.is_live)
-        return apply_latest_step(transaction, inputs, on_conflict);
+        throw Error(fmt::format("run {} is still live", record.id));
     if (record.is_rejected && record.is_in_tree)
         throw Error(fmt::format("run {} was reverted", record.id),
                     "`git sandbox undo` takes the latest decision back, and `git sandbox list` shows the reverts");
-    require_no_live_run(transaction.journal);
     require_not_left_halfway(transaction.run);
     Decided decided;
     auto histories = record.adopts ? Histories{} : histories_of(transaction, Mine::ask);
@@ -171,7 +210,8 @@ Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRu
             "The agent's commits hold your own uncommitted work, which cannot be taken out of {}. Put them on the branch anyway?",
             join_some(histories.inseparable))))
         decided.inseparable = std::exchange(histories, {}).inseparable;
-    if (record.is_in_tree && histories.all.empty() && !transaction.run.before().repositories.front().unfinished) {
+    if (record.is_in_tree && histories.all.empty() && !has_any_to_bring_out(transaction) &&
+        !transaction.run.before().repositories.front().unfinished) {
         if (record.state != RunState::kept && record.state != RunState::applied && record.state != RunState::committed)
             transaction.commit(decided.files, {});
         return decided;

@@ -6,6 +6,7 @@
 #include "git_sandbox/git/take_back.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/tree/combine.hpp"
+#include "held.hpp"
 
 namespace git_sandbox {
 
@@ -88,20 +89,21 @@ std::vector<Change> written_by(const Repository& repository, const Run& run, con
 {
     if (!run.record.is_in_tree)
         return written_by_applies(repository, run.record);
-    auto changes = run.changes();
+    auto changes = run.changes_in_tree();
     for (const auto& decision : run.record.decisions)
         if (decision.kind == Operation::Kind::restore)
             changes = changes_between(run.before(), with_changes(with_changes(run.before(), changes),
                                                                  folder_of(repository, decision).changes()));
-    return reversed(within_what_was_applied(repository, run.record, reversed(std::move(changes)), &now));
+    return overridden(reversed(within_what_was_applied(repository, run.record, reversed(std::move(changes)), &now)),
+                      written_beside_views(repository, run));
 }
 
 std::vector<Change> way_back_to(const Run& run, const View& now)
 {
-    const auto& target = run.before();
+    const auto& target = run.as_found();
     const auto masked = run.setup().masked;
     auto changes = changes_between(now, target);
-    // An isolated run's view has no `.git` and no masked file. A repository that has come since is not ours to empty.
+    // A view may have no `.git` and no masked file. A repository that has come since is not ours to empty.
     std::erase_if(changes, [&](const Change& change) {
         const auto is_left = [](const Side& side) {
             return side && (side->is_ignored() || side->is_opaque() || side->kind == Entry::Kind::special);
@@ -155,19 +157,24 @@ Decided revert_run(Transaction& transaction, const RunInputs& inputs, const Run*
     Combined all;
     for (const auto* run : transaction.all_runs())
         all.add(repository, written_by(repository, *run, now));
+    for (const auto* run : transaction.all_runs())
+        for (const auto& path : run->events().entangled)
+            if (const auto* change = find_by_path(all.changes, path);
+                change != nullptr && !same(now.side(path), change->before))
+                all.entangled.push_back(path);
     auto changes = reversed(std::move(all.changes));
     if (back_to != nullptr) {
         std::erase_if(changes, [&](const Change& change) {
-            return same(now.side(change.path()), back_to->before().side(change.path()));
+            return same(now.side(change.path()), back_to->as_found().side(change.path()));
         });
         changes = overridden(std::move(changes), way_back_to(*back_to, now));
-        if (const auto& then = back_to->before().repositories.front();
+        if (const auto& then = back_to->as_found().repositories.front();
             states.front().head == then.head && !then.unfinished) {
             states.front().index = then.index;
             states.front().unfinished.conflicts.clear();
         }
     } else if (!all.entangled.empty()) {
-        throw Error(fmt::format("between the runs, you edited the same lines of {}. Nothing was changed",
+        throw Error(fmt::format("the agent went on from lines that you had edited, in {}. Nothing was changed",
                                 join_some(all.entangled, 20)),
                     fmt::format("`git sandbox revert --before {}` takes your edits back too",
                                 transaction.all_runs().front()->record.id));
@@ -229,15 +236,20 @@ Decided revert_paths(Transaction& transaction, const RunInputs& inputs, const St
 }
 
 Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& changes,
-                  const Strings& paths)
+                  const Strings& paths, Seen seen)
 {
     const auto& run = transaction.run;
     Decided decided;
     std::vector<GitState> states;
     if (run.record.is_in_tree) {
         const auto& now = survey_for(transaction, inputs);
-        decided.files =
-            merge_into(transaction, now, within_what_was_applied(transaction.repository, run.record, changes), {paths});
+        auto written =
+            within_what_was_applied(transaction.repository, run.record, hold_again(transaction, inputs, changes, seen));
+        for (const auto& real : written_beside_views(transaction.repository, run))
+            if (const auto* change = find_by_path(changes, real.path());
+                change != nullptr && same(change->after, run.before().side(real.path())))
+                written = overridden(std::move(written), {real.reversed()});
+        decided.files = merge_into(transaction, now, written, {paths});
         states = now.repositories;
         const auto& start = run.before().repositories.front();
         if (const auto& end = run.view("after").repositories.front();
@@ -272,15 +284,17 @@ Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const O
         throw Error("another command has just undone that decision");
     transaction.operation.undoes = decision.number;
     transaction.operation.also = decision.also;
-    if (decision.is_live && decision.from_step + decision.to_step > 0 && decision.kind != Operation::Kind::keep)
+    if (decision.is_live_rewind())
         return undo_live_rewind(transaction, inputs, decision);
     const auto own = folder_of(transaction.repository, decision);
     Decided decided;
     std::vector<GitState> states;
     if (own.has_view("after")) {
-        if (decision.kind != Operation::Kind::branch)
-            require_no_live_run(transaction.journal);
-        const auto& now = decision.id != 0 ? transaction.survey(inputs, &own.view("after")) : transaction.read_git();
+        const auto& now = decision.id != 0
+                              ? transaction.survey(inputs, &own.view("after"),
+                                                   transaction.run.record.has_copy() ? NewFolders::stay_closed
+                                                                                     : NewFolders::are_entered)
+                              : transaction.read_git();
         states = now.repositories;
         take_back_git(transaction.repository, own.before(), own.view("after"), states, decided);
         decided.files = merge_into(transaction, now, reversed(own.changes()));

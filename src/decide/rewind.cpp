@@ -1,64 +1,13 @@
 #include "git_sandbox/decide/rewind.hpp"
 
 #include "git_sandbox/decide/revert.hpp"
-#include "git_sandbox/review/live_changes.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/review.hpp"
-#include "git_sandbox/review/step_taker.hpp"
 #include "git_sandbox/tree/edit.hpp"
+#include "held.hpp"
 
 namespace git_sandbox {
 namespace {
-
-/// The copy is not the user's, so it needs no transaction. What leaves it is kept all the same.
-Merge write_to_copy(Transaction& transaction, const View& now, const std::vector<Change>& changes)
-{
-    const auto& repository = transaction.repository;
-    auto files = merge_into(transaction, now, changes);
-    transaction.folder();
-    const Mover mover(repository, transaction.run.copy_folder());
-    const auto edit = Edit::prepare(repository, files, transaction.operation.folder());
-    const auto time = file_clock_ns(repository.sandbox_folder());
-    try {
-        edit.carry_out(mover);
-    } catch (const std::exception&) {
-        edit.roll_back(mover, time);
-        throw;
-    }
-    return files;
-}
-
-/// With no `from`, it is from the tree as it is.
-Decided move_live_run(Transaction& transaction, const RunInputs& inputs, std::optional<unsigned> from, unsigned to)
-{
-    const auto& run = transaction.run;
-    require_files_here(run);
-    const Timeline timeline(run);
-    const auto lock = timeline.lock();
-    if (run.has_view("after"))
-        throw Error(fmt::format("run {} has just ended", run.record.id), "run the command again");
-    // So that what the tree has now is a step too, and can be gone back to.
-    auto label = run.progress().label;
-    label.actions.clear();
-    StepTaker taker(transaction.repository, inputs, run);
-    taker.take(label);
-
-    auto& operation = transaction.operation;
-    operation.from_step = from.value_or(timeline.count());
-    operation.to_step = to;
-    const auto changes = changes_between(timeline.view_at(operation.from_step), timeline.view_at(to));
-    Decided decided;
-    std::vector<GitState> states;
-    if (run.record.is_isolated) {
-        decided.files = write_to_copy(transaction, taker.whole_tree(), changes);
-    } else {
-        const auto& now = transaction.survey(inputs, &run.before());
-        decided.files = merge_into(transaction, now, changes);
-        states = now.repositories;
-    }
-    transaction.commit(decided.files, std::move(states));
-    taker.take(label, to);
-    return decided;
-}
 
 /// The run's events, with the agent's refs as they were at the step.
 RunEvents events_at(const Repository& repository, const Run& run, const Step& step)
@@ -91,14 +40,13 @@ Decided rewind_run(Transaction& transaction, const RunInputs& inputs, unsigned s
     const auto& run = transaction.run;
     const Timeline timeline(run);
     timeline.require(step);
-    if (transaction.operation.is_live)
-        return move_live_run(transaction, inputs, std::nullopt, step);
     if (run.record.is_rejected)
         throw Error(fmt::format("run {} was reverted", run.record.id),
                     "`git sandbox undo` takes the latest decision back");
 
     transaction.operation.to_step = step;
-    const auto changes = step_changes(changes_between(run.result(), timeline.view_at(step)), run.setup().masked);
+    const auto changes =
+        step_changes(changes_between(run.result(), timeline.view_at(transaction.repository, step)), run.setup().masked);
     Decided decided;
     std::vector<GitState> states;
     if (run.record.is_in_tree) {
@@ -112,22 +60,33 @@ Decided rewind_run(Transaction& transaction, const RunInputs& inputs, unsigned s
                     run.record.id, join_some(decided.refs_stayed)),
                 fmt::format("`git sandbox diff {}..{} | git apply -R` takes the later steps out of the files",
                             timeline.name(step + 1), timeline.name(timeline.count())));
-        decided.files = merge_into(transaction, now, changes);
+        decided.files = merge_into(transaction, now, hold_again(transaction, inputs, changes, Seen::no));
     }
     save_json(transaction.folder() / "events.json", events_at(transaction.repository, run, timeline.at(step)));
     commit_with_result(transaction, changes, decided, std::move(states));
     return decided;
 }
 
+Decided record_live_rewind(Transaction& transaction, unsigned from, unsigned to, const Strings& paths)
+{
+    transaction.operation.is_live = true;
+    transaction.operation.from_step = from;
+    transaction.operation.to_step = to;
+    Decided decided;
+    for (const auto& path : paths)
+        decided.files.steps.push_back({std::nullopt, Entry{.path = path}});
+    transaction.commit(decided.files, {});
+    return decided;
+}
+
 Decided undo_live_rewind(Transaction& transaction, const RunInputs& inputs, const Operation& decision)
 {
-    if (transaction.operation.is_live)
-        return move_live_run(transaction, inputs, decision.to_step, decision.from_step);
     const auto& run = transaction.run;
     const Timeline timeline(run);
-    const auto way_back = changes_between(timeline.view_at(decision.to_step), timeline.view_at(decision.from_step));
+    const auto way_back = changes_between(timeline.view_at(transaction.repository, decision.to_step),
+                                          timeline.view_at(transaction.repository, decision.from_step));
     transaction.operation.has_result = true;
-    return turn_down(transaction, inputs, merge_into(transaction, run.result(), way_back).steps, {});
+    return turn_down(transaction, inputs, merge_into(transaction, run.result(), way_back).steps, {}, Seen::no);
 }
 
 } // namespace git_sandbox

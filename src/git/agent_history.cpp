@@ -2,6 +2,7 @@
 
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
 #include "hostile_git_dir.hpp"
 
@@ -143,6 +144,33 @@ std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir)
 AgentHistory read_agent_refs(const fs::path& private_git_dir, const GitState& before)
 {
     return HostileGitDir(private_git_dir).read_refs(before);
+}
+
+bool has_other_history(const fs::path& private_git_dir, const GitState& before)
+{
+    const HostileGitDir source(private_git_dir);
+    const auto history = source.read_refs(before);
+    if (before.unfinished.has_more_steps())
+        return false;
+    if (!source.read("BISECT_START").empty() || !source.read("rebase-merge/head-name").empty() ||
+        !source.read("rebase-apply/head-name").empty())
+        return true;
+    if (history.head_ref == before.head_ref ||
+        (history.head_ref.empty() && ObjectId::from_hex(history.head) == before.head))
+        return false;
+    if (history.head_ref.empty() || before.ref(history.head_ref))
+        return true;
+    // The first line of a branch's reflog has where it was made.
+    const std::string start(cut(source.read("logs/" + history.head_ref), " ").second.substr(0, 40));
+    return ObjectId::from_hex(start) != before.head && !contains(source.read("logs/" + before.head_ref), start);
+}
+
+std::string agents_hooks_path(const fs::path& private_git_dir)
+{
+    static const Pattern setting(R"re((?im)^\s*hookspath\s*=\s*"?([\w.][\w./-]{0,200})"?\s*$)re");
+    const auto config = HostileGitDir(private_git_dir).read("config");
+    const auto found = setting.find_all(config);
+    return found.empty() ? "" : std::string(found.back()[1]);
 }
 
 AgentHistory history_as_at(const Git& git, const GitState& before, AgentHistory then)

@@ -50,14 +50,8 @@ std::string exclude_text(const Git& git, const std::vector<Git::Setting>& config
             global = git.work_tree / expand_home(setting.value);
     auto text = fmt::format("{}\n{}\n", fs::is_regular_file(global) ? read_file(global).value_or("") : "",
                             read_file(git.common_dir / "info/exclude").value_or(""));
-    for (const auto& path : hidden) {
-        text += '/';
-        for (const char letter : path)
-            text += letter == '\n'                     ? "?"
-                    : contains("*?[\\ ", {&letter, 1}) ? std::string{'\\', letter}
-                                                       : std::string{letter};
-        text += '\n';
-    }
+    for (const auto& path : hidden)
+        text += exclude_pattern(path) + "\n";
     return text;
 }
 
@@ -140,6 +134,16 @@ std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state
         write_file(folder / "shallow", recent->shallow);
     write_file(folder / "objects/info/alternates", pack.target + "\n");
     return {pack};
+}
+
+std::string exclude_pattern(std::string_view path)
+{
+    std::string pattern = "/";
+    for (const char letter : path)
+        pattern += letter == '\n'                     ? "?"
+                   : contains("*?[\\ ", {&letter, 1}) ? std::string{'\\', letter}
+                                                      : std::string{letter};
+    return pattern;
 }
 
 void add_setting(const fs::path& private_git_dir, const std::string& key, const std::string& value)

@@ -45,7 +45,7 @@ std::string merge_with_markers(std::string_view base, std::string_view ours, std
     return merge_lines(base, ours, theirs, their_name).first;
 }
 
-std::vector<Hunk> hunks_between(std::string_view before, std::string_view after)
+std::vector<Hunk> hunks_between(std::string_view before, std::string_view after, unsigned context_lines)
 {
     start_libgit2();
     const git_diff_hunk_cb on_hunk = [](const git_diff_delta*, const git_diff_hunk* hunk, void* all) {
@@ -68,8 +68,11 @@ std::vector<Hunk> hunks_between(std::string_view before, std::string_view after)
         hunk.removed += line->origin == '-' ? 1 : 0;
         return 0;
     };
+    git_diff_options options{};
+    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+    options.context_lines = context_lines;
     std::vector<Hunk> hunks;
-    check_libgit2(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr, nullptr,
+    check_libgit2(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr, &options,
                                    nullptr, nullptr, on_hunk, on_line, &hunks),
                   "compare two files");
     return hunks;

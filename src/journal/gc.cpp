@@ -1,7 +1,6 @@
 #include "git_sandbox/journal/gc.hpp"
 
 #include "git_sandbox/base/units.hpp"
-#include "git_sandbox/tree/spare_copy.hpp"
 
 namespace git_sandbox {
 
@@ -16,10 +15,11 @@ bool must_stay(const fs::path& folder, const RunRecord& record)
                                                   (!fs::is_empty(folder / "aside", missing) && !missing));
 }
 
-/// From the folders and not the journal, so that a damaged line costs no contents.
-std::set<ObjectId> contents_in_use(const fs::path& runs)
+/// What a folder of runs or of one run has in the private store, with the sizes. From the folders and not the journal,
+/// so that a damaged line costs no contents.
+std::map<ObjectId, std::uint64_t> contents_in_use(const fs::path& runs)
 {
-    std::set<ObjectId> ids;
+    std::map<ObjectId, std::uint64_t> ids;
     std::error_code missing;
     for (fs::recursive_directory_iterator file(runs, missing), end; file != end; ++file) {
         if (const std::string name = file->path().filename();
@@ -28,9 +28,22 @@ std::set<ObjectId> contents_in_use(const fs::path& runs)
         if (const auto view = file->path().extension() == ".snapshot" ? View::load_if_whole(*file) : std::nullopt)
             for (const auto& entry : view->entries)
                 if (entry.storage == Entry::Storage::private_store)
-                    ids.insert(entry.id);
+                    ids.emplace(entry.id, entry.identity.size);
     }
     return ids;
+}
+
+/// What a run or a decision keeps, beyond the contents that are counted already.
+std::uint64_t size_kept_by(const fs::path& folder, std::set<ObjectId>& counted_ids)
+{
+    std::uint64_t size = 0;
+    for (const auto& [id, bytes] : contents_in_use(folder))
+        size += counted_ids.insert(id).second ? bytes : 0;
+    std::error_code missing;
+    for (fs::recursive_directory_iterator file(folder, fs::directory_options::skip_permission_denied, missing), end;
+         file != end; file.increment(missing))
+        size += fs::is_regular_file(file->symlink_status()) ? file->file_size() : 0;
+    return size;
 }
 
 } // namespace
@@ -55,12 +68,18 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
         last_touched[journal.root_of(operation)] = operation.ended;
     std::set<unsigned> doomed;
     unsigned kept = 0;
+    std::uint64_t size = 0;
+    std::set<ObjectId> counted_ids;
     for (const auto& record : records) {
         if (journal.root_of(record) != record.id || !locks[record.worktree] ||
             fs::exists(journal.tree_folder(record.worktree) / "intent.json") ||
             must_stay(sandbox / record.folder(), record))
             continue;
-        if (kept < limits.keep_runs && unix_time() - last_touched[record.id] < std::int64_t{limits.keep_days} * 86400)
+        for (const auto& kin : journal.family_of(record))
+            size += kin.id != 0 && size <= limits.keep_size ? size_kept_by(sandbox / kin.folder(), counted_ids) : 0;
+        // The latest can be undone, however large it is.
+        if (kept < limits.keep_runs && (size <= limits.keep_size || kept == 0) &&
+            unix_time() - last_touched[record.id] < std::int64_t{limits.keep_days} * 86400)
             ++kept;
         else
             doomed.insert(record.id);
@@ -79,10 +98,15 @@ Pruned prune_runs(const Repository& repository, Journal& journal, const Settings
             pruned.runs.push_back(record.id);
     if (dry_run || records.empty())
         return pruned;
-    SpareCopy::remove(repository);
+    // Format 2 kept an isolated run's copy here.
+    remove_tree(sandbox / "spare");
     journal.erase({pruned.runs.begin(), pruned.runs.end()});
-    if (const auto alone = FileLock::try_take(sandbox / "store.lock"); alone && journal.live().empty())
-        pruned.bytes = repository.store().keep_only(contents_in_use(sandbox / "runs"));
+    if (const auto alone = FileLock::try_take(sandbox / "store.lock"); alone && journal.live().empty()) {
+        std::set<ObjectId> wanted;
+        for (const auto& item : contents_in_use(sandbox / "runs"))
+            wanted.insert(item.first);
+        pruned.bytes = repository.store().keep_only(wanted);
+    }
     return pruned;
 }
 

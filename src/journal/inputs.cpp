@@ -48,19 +48,13 @@ RunInputs RunInputs::from_tree(const Repository& repository, const std::vector<F
     return inputs;
 }
 
-RunInputs RunInputs::beside(const Repository& repository, const Run& live, const std::vector<Flag>& flags)
-{
-    RunInputs inputs(repository, &live);
-    inputs.use_with_devcontainer(load_layers(inputs.repository_config(), flags));
-    return inputs;
-}
-
 RunInputs RunInputs::of(const Repository& repository, const Run& run, const std::vector<Flag>& flags)
 {
     // Format 1 kept the repository's files alone, and a damaged record should not stand in the way of a revert.
     const auto saved = member(decode_json(read_file(run.folder() / "run.json").value_or("")), "layers");
     if (saved.is_null()) {
-        auto inputs = beside(repository, run, flags);
+        RunInputs inputs(repository, &run);
+        inputs.use_with_devcontainer(load_layers(inputs.repository_config(), flags));
         inputs.settings.audit.offline |= run.record.state == RunState::live;
         return inputs;
     }

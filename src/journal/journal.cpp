@@ -233,14 +233,6 @@ std::vector<Run> Journal::live()
     return runs;
 }
 
-std::optional<Run> Journal::live_in_tree()
-{
-    for (auto& run : live())
-        if (run.record.kind == Operation::Kind::run && !run.record.is_isolated && run.record.worktree == worktree_)
-            return std::move(run);
-    return std::nullopt;
-}
-
 std::vector<Run> Journal::claim_abandoned()
 {
     std::set<unsigned> ids;

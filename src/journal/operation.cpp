@@ -42,9 +42,11 @@ void take_into_account(const Operation& decision, RunRecord& record)
         has(std::array{Kind::keep, Kind::commit, Kind::rewind}, decision.kind) &&
         (!record.is_in_tree || decision.kind == Kind::rewind))
         record.applies.push_back(decision);
+    if (decision.id != 0 && decision.undoes == 0 && has(std::array{Kind::keep, Kind::commit}, decision.kind))
+        record.bringings.push_back(decision);
     // The run's own end shows what a rewind did to it.
     if (decision.is_live) {
-        if (decision.kind == Kind::keep)
+        if (decision.kind == Kind::keep && record.is_isolated)
             record.applied_step = decision.to_step;
         if (decision.kind == Kind::keep && record.state == RunState::unchanged)
             record.state = RunState::undecided;
@@ -58,6 +60,7 @@ void take_into_account(const Operation& decision, RunRecord& record)
         else if (record.state != RunState::committed)
             record.state = record.is_isolated ? RunState::applied : RunState::kept;
         record.is_in_tree = true;
+        record.held_folder.clear();
         record.is_rejected = false;
         record.adopts |= decision.adopts;
         record.with_user_work |= decision.with_user_work;
@@ -73,6 +76,8 @@ void take_into_account(const Operation& decision, RunRecord& record)
         record.adopts = record.with_user_work = false;
         record.decisions.clear();
         record.applies.clear();
+        record.bringings.clear();
+        record.held_folder.clear();
         record.applied_step = 0;
         break;
     case Kind::rewind:
@@ -84,7 +89,7 @@ void take_into_account(const Operation& decision, RunRecord& record)
     case Kind::pick:
         // An open run's result is the tree as it is.
         if (record.state != RunState::open) {
-            record.result_folder = decision.folder();
+            record.held_folder = record.result_folder = decision.folder();
             record.changed_files = decision.files_left;
         }
         break;
@@ -98,7 +103,7 @@ RunRecord derive_record(const Operation& run, const std::vector<Operation>& fami
 {
     RunRecord record{run};
     record.is_in_tree = !run.is_isolated;
-    record.result_folder = run.folder();
+    record.held_folder = record.result_folder = run.folder();
     const auto current = in_effect(family);
     record.is_rejected = std::ranges::find(current, run.number, &Operation::number) == current.end();
     record.state = run.ended == 0               ? RunState::live

@@ -1,6 +1,8 @@
 #include "git_sandbox/journal/run.hpp"
 
 #include "git_sandbox/base/digest.hpp"
+#include "git_sandbox/journal/ledger.hpp"
+#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/tree/combine.hpp"
 
 namespace git_sandbox {
@@ -57,6 +59,8 @@ RunEvents Run::events_of_all() const
         append(all.notes, own.notes);
         append(all.fetched, own.fetched);
         append(all.histories, own.histories);
+        append(all.entangled, own.entangled);
+        all.built.insert(own.built.begin(), own.built.end());
         for (const auto& worktree : own.worktrees) {
             std::erase_if(all.worktrees, [&](const AgentWorktree& earlier) { return earlier.path == worktree.path; });
             all.worktrees.push_back(worktree);
@@ -65,6 +69,32 @@ RunEvents Run::events_of_all() const
             traffic.add(host);
     }
     all.network = members.empty() ? events().network : traffic.summary();
+    return all;
+}
+
+std::vector<HeldFile> Run::held() const
+{
+    std::vector<HeldFile> all;
+    for (const auto* part : parts())
+        if (const auto& own = part->record; own.is_in_tree && !own.held_folder.empty())
+            append(all, own.state == RunState::live ? Ledger::of(*part).held() : load_held(top_ / own.held_folder));
+    return all;
+}
+
+std::vector<Change> Run::held_changes() const
+{
+    std::vector<Change> all;
+    for (const auto& file : held())
+        if (auto wanted = result().side(file.path); !same(file.in_tree, wanted))
+            all.push_back({file.in_tree, std::move(wanted)});
+    return all;
+}
+
+std::vector<Change> Run::changes_in_tree() const
+{
+    const auto waiting = held_changes();
+    auto all = waiting.empty() ? changes() : changes_between(before(), with_changes(result(), reversed(waiting)));
+    std::erase_if(all, [](const Change& change) { return change.latest().has(Entry::masked); });
     return all;
 }
 

@@ -13,11 +13,12 @@ fs::path cache_file(const Journal& journal)
 }
 
 View survey_work_tree(const Repository& repository, const Journal& journal, const RunInputs& inputs, const View* base,
-                      User& user)
+                      User& user, NewFolders folders)
 {
     user.working_on("reading the work tree");
     [[maybe_unused]] const auto opening = repository.objects().open_in_background();
-    return survey(repository, {repository.root(), inputs.settings.snapshot, base, cache_file(journal)});
+    return survey(repository, {repository.root(), inputs.settings.snapshot, base, cache_file(journal),
+                               folders == NewFolders::stay_closed});
 }
 
 namespace {
@@ -28,12 +29,11 @@ void store_snapshot(const Repository& repository, const Journal& journal, const 
     user.working_on("taking a snapshot");
     inputs.scanner().scan_tree(options.tree, listing, Scanner::Purpose::storing);
     store_contents(repository, listing, options);
-    if (std::error_code only_a_cache; options.tree == repository.root()) {
-        const auto draft = options.view_file.string() + ".link";
-        fs::create_directories(journal.tree_folder(), only_a_cache);
-        fs::create_hard_link(options.view_file, draft, only_a_cache);
-        fs::rename(draft, cache_file(journal), only_a_cache);
-    }
+    std::error_code only_a_cache;
+    const auto draft = options.view_file.string() + ".link";
+    fs::create_directories(journal.tree_folder(), only_a_cache);
+    fs::create_hard_link(options.view_file, draft, only_a_cache);
+    fs::rename(draft, cache_file(journal), only_a_cache);
 }
 
 } // namespace
@@ -43,14 +43,23 @@ const View& take_snapshot(const Repository& repository, const Journal& journal, 
 {
     using Moment = StoreOptions::Moment;
     const auto moment = name == "before" && !run.record.is_decision() ? Moment::before : Moment::later;
-    const bool is_copy = run.record.is_isolated && moment == Moment::later;
     store_snapshot(
         repository, journal, inputs, listing,
-        {is_copy ? run.copy_folder() : repository.root(), inputs.settings.snapshot.ignored_limit, moment, run.ref(name),
-         run.view_file(name),
+        {repository.root(), inputs.settings.snapshot.ignored_limit, moment, run.ref(name), run.view_file(name),
          inputs.settings.snapshot.commits && !run.record.is_decision() ? SnapshotAs::commit : SnapshotAs::tree},
         user);
     return run.hold(name, std::move(listing));
+}
+
+const View& take_start_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, Run& run,
+                                View listing, User& user)
+{
+    const auto& settings = inputs.settings.snapshot;
+    store_snapshot(repository, journal, inputs, listing,
+                   {repository.root(), settings.ignored_limit, StoreOptions::Moment::before, run.ref("before"),
+                    run.view_file("start"), settings.commits ? SnapshotAs::commit : SnapshotAs::tree, false},
+                   user);
+    return run.hold("start", std::move(listing));
 }
 
 void take_shared_snapshot(const Repository& repository, const Journal& journal, const RunInputs& inputs, View& listing,
@@ -60,7 +69,7 @@ void take_shared_snapshot(const Repository& repository, const Journal& journal, 
     const auto ref = "refs/sandbox/" + scratch.path().filename().string();
     store_snapshot(repository, journal, inputs, listing,
                    {repository.root(), inputs.settings.snapshot.ignored_limit, StoreOptions::Moment::before, ref,
-                    scratch.path() / "view", SnapshotAs::tree},
+                    scratch.path() / "view", SnapshotAs::tree, false},
                    user);
     repository.git().update_refs({{ref, {}}, {ref + "-index", {}}});
 }
@@ -79,12 +88,12 @@ void drop_snapshot_commits(const Repository& repository, const Run& run)
     }
 }
 
-void keep_as_first_snapshot(const Repository& repository, const RunInputs& inputs, Run& run, View view)
+void keep_snapshot(const Repository& repository, const RunInputs& inputs, const Run& run, const std::string& name,
+                   View& view)
 {
     ObjectBatch objects(repository.git(), repository.objects(), repository.git().common_dir / "objects");
-    write_snapshot(repository, objects, view, run.ref("before"), run.view_file("before"),
+    write_snapshot(repository, objects, view, run.ref(name), run.view_file(name),
                    inputs.settings.snapshot.commits ? SnapshotAs::commit : SnapshotAs::tree);
-    run.hold("before", std::move(view));
 }
 
 } // namespace git_sandbox

@@ -52,13 +52,27 @@ void Timeline::require(std::uint64_t number) const
                     fmt::format("`git sandbox log {}` shows them", run_.record.id));
 }
 
-std::vector<Change> Timeline::changes(unsigned first, unsigned last) const
+View Timeline::view_at(const Repository& repository, unsigned number) const
+{
+    auto made = changes(repository, 1, number);
+    for (auto& change : made)
+        if (const auto start = run_.before().side(change.path()); start && change.before)
+            change.after = merge_sides(repository, change.before, start, change.after).value_or(change.after);
+    return with_changes(run_.before(), made);
+}
+
+std::vector<Change> Timeline::changes(const Repository& repository, unsigned first, unsigned last) const
 {
     std::map<std::string, Change> by_path;
     for (auto number = std::max(first, 1U); number <= last; ++number)
-        for (const auto& change :
-             changes_between(View::load(file(number, "-before.snapshot")), View::load(file(number, "-after.snapshot"))))
-            by_path.try_emplace(change.path(), change).first->second.after = change.after;
+        for (const auto& change : changes_between(View::load(file(number, "-before.snapshot")),
+                                                  View::load(file(number, "-after.snapshot")))) {
+            const auto [known, is_new] = by_path.try_emplace(change.path(), change);
+            auto& [start, end] = known->second;
+            if (!is_new)
+                start = merge_sides(repository, end, change.before, start).value_or(start);
+            end = change.after;
+        }
     std::vector<Change> all;
     for (auto& [path, change] : by_path)
         if (!same(change.before, change.after))

@@ -82,8 +82,8 @@ void roll_back(const Repository& repository, Journal& journal, User& user, Cause
 Run run_to_decide(Journal& journal, unsigned id, Operation::Kind kind)
 {
     auto run = journal.find(id);
-    if (!run || (run->record.state == RunState::live && kind != Kind::rewind && kind != Kind::undo &&
-                 (kind != Kind::keep || !run->record.is_isolated)))
+    if (!run ||
+        (run->record.state == RunState::live && kind != Kind::rewind && kind != Kind::undo && kind != Kind::keep))
         throw Error(fmt::format("run {} is gone, or has not ended", id), "`git sandbox list` shows the runs");
     return std::move(*run);
 }
@@ -134,14 +134,17 @@ void roll_back_abandoned(const Repository& repository, Journal& journal, User& u
         roll_back(repository, journal, user, Cause::crash);
 }
 
-void require_no_live_run(Journal& journal)
+std::optional<FileLock> try_lock_tree(const Repository& repository, Journal& journal)
 {
-    if (const auto run = journal.live_in_tree())
-        throw Error(
-            fmt::format("run {} is still live in this work tree ({}, started {} ago)", run->record.id,
-                        run->record.agent, format_duration(unix_time() - run->record.started)),
-            fmt::format("use `git sandbox --isolate {}` to work beside it, or end it with `git sandbox stop {}`",
-                        run->record.agent, run->record.id));
+    auto lock = FileLock::try_take(journal.tree_folder() / "lock");
+    // Another run's exchange is over by then, and a decision may be waiting for the user.
+    for (int tries = 0; !lock && tries < 100; ++tries) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        lock = FileLock::try_take(journal.tree_folder() / "lock");
+    }
+    if (User nobody; lock && fs::exists(intent_file(journal)))
+        roll_back(repository, journal, nobody, Cause::crash);
+    return lock;
 }
 
 Transaction::Transaction(const Repository& opened, Journal& records, User& asker, unsigned run_id, Operation::Kind kind,
@@ -195,16 +198,14 @@ fs::path Transaction::folder()
     return own_.folder();
 }
 
-const View& Transaction::survey(const RunInputs& inputs, const View* base)
+const View& Transaction::survey(const RunInputs& inputs, const View* base, NewFolders folders)
 {
-    if (!operation.is_live || run.record.is_isolated)
-        require_no_live_run(journal);
     require_no_other_under_way(repository.git(), run.before().repositories.front().unfinished);
     operation.id = journal.next_id();
     begin();
     inputs.save(own_);
     return take_snapshot(repository, journal, inputs, own_, "before",
-                         survey_work_tree(repository, journal, inputs, base, user), user);
+                         survey_work_tree(repository, journal, inputs, base, user, folders), user);
 }
 
 const View& Transaction::read_git()
@@ -232,6 +233,13 @@ void Transaction::commit(Merge& files, std::vector<GitState> states)
     is_open_ = false;
     fs::remove(intent_file(journal));
     remove_tree(own_.folder() / "new");
+    // It is in the work tree now, or is not wanted. Naming it again fetches it anew.
+    for (const auto* decided :
+         has(std::array{Kind::keep, Kind::commit, Kind::revert}, operation.kind) && operation.undoes == 0
+             ? all_runs()
+             : std::vector<const Run*>{})
+        if (fs::remove(decided->outputs_file()))
+            remove_tree(decided->outputs_folder());
 }
 
 void Transaction::write(Merge& files, std::vector<GitState> states)

@@ -43,8 +43,8 @@ std::vector<Finding> passing_findings(const Run& run, const Review& at_end)
                 is_named_in(at_end.audit.risks, risk) || is_named_in(passing, risk))
                 continue;
             risk.step = name;
-            // Nothing on the host acts on a copy.
-            risk.is_serious &= !run.record.is_isolated || !run.record.applies.empty();
+            // It was held, so nothing on the host has acted on it unseen.
+            risk.is_serious = false;
             passing.push_back(std::move(risk));
         }
     }

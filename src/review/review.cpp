@@ -11,6 +11,7 @@
 #include "git_sandbox/review/audit_trees.hpp"
 #include "git_sandbox/review/folded_files.hpp"
 #include "git_sandbox/review/worktrees.hpp"
+#include "git_sandbox/tree/plants.hpp"
 
 #include <fmt/format.h>
 
@@ -49,21 +50,24 @@ void count_lines(const Repository& repository, const Change& change, FileSummary
 }
 
 /// What no diff shows: ignored files one by one, and build output by its folder.
-void add_unseen_changes(const View& before, const View& after, const std::vector<Change>& changes,
-                        std::vector<Finding>& risks)
+void add_unseen_changes(const Run& run, const std::vector<Change>& changes, std::vector<Finding>& risks)
 {
     std::map<std::string, std::size_t> generated;
     for (const auto& change : changes) {
         const auto& entry = change.latest();
         if (entry.status == Status::generated) {
-            generated[std::string((change.after ? after : before).build_folder_of(entry.path))] +=
+            generated[std::string((change.after ? run.result() : run.before()).build_folder_of(entry.path))] +=
                 entry.has_content() ? 1 : 0;
         } else if (change.after && entry.has(Entry::unreadable)) {
             risks.push_back({"unreadable", entry.path});
         } else if (change.after && entry.kind == Entry::Kind::special) {
             risks.push_back({"special-file", entry.path, {}, false});
-        } else if (change.of_content() && change.is_ignored()) {
-            risks.push_back({"ignored-file", entry.path, {what_happened(*change.of_content())}, false});
+        } else if (entry.has(Entry::masked)) {
+            continue;
+        } else if (const auto file = change.of_content(); file && change.is_ignored()) {
+            const bool is_lost = !file->after && run.record.has_copy();
+            risks.push_back(
+                {is_lost ? "ignored-file/lost" : "ignored-file", entry.path, {what_happened(*file)}, is_lost});
         } else if (change.after && entry.has_content() && entry.status == Status::newly_ignored) {
             risks.push_back({"newly-ignored", entry.path, {}, false});
         }
@@ -73,13 +77,28 @@ void add_unseen_changes(const View& before, const View& after, const std::vector
             risks.push_back({"ignored-file/build", folder, {counted(count, "file")}, false});
 }
 
+/// What only this repository's own set-up makes a risk.
+void add_guarded_changes(const std::vector<Change>& changes, const Strings& guarded, std::vector<Finding>& risks)
+{
+    std::set<std::string> named;
+    for (const auto& risk : risks)
+        if (risk.is_serious)
+            named.insert(risk.path);
+    for (const auto& change : changes) {
+        if (change.latest().has(Entry::masked))
+            risks.push_back({"mask-edited/held", change.path()});
+        else if (change.of_content() && !named.contains(change.path()) && is_guarded(change.latest(), guarded))
+            risks.push_back({change.after ? "runs-on-host/guarded" : "runs-on-host/guard-deleted", change.path()});
+    }
+}
+
 void add_secrets(const Repository& repository, const RunInputs& inputs, const std::vector<Change>& files,
                  const Strings& masked, Review& review)
 {
     for (const auto& change : files) {
-        // Only the user can have changed a masked file, and it is never committed.
+        // A masked file is never committed.
         if (!change.after || change.after->kind != Entry::Kind::file || change.is_ignored() ||
-            change.after->has(Entry::scanned_clean) || has(masked, change.path()))
+            change.after->has(Entry::scanned_clean) || change.after->has(Entry::masked) || has(masked, change.path()))
             continue;
         if (!can_be_read(change.after)) {
             review.audit.not_checked.push_back("secrets in " + change.path() +
@@ -141,6 +160,16 @@ private:
 
 } // namespace
 
+Review findings_of(Review review, const Strings& paths)
+{
+    std::erase_if(review.secrets, [&](const AddedSecret& secret) { return !has(paths, secret.path); });
+    std::erase_if(review.audit.risks, [&](const Finding& risk) { return !has(paths, risk.path); });
+    std::erase_if(review.audit.dependencies,
+                  [&](const auto& change) { return !has(paths, change.manifest) || !change.is_serious(); });
+    review.audit.not_checked.clear();
+    return review;
+}
+
 Review saved_review(const Run& run)
 {
     const auto saved = decode_json(read_file(run.review_file()).value_or(""));
@@ -184,7 +213,11 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
     }
     for (const auto& path : run.entangled)
         review.audit.risks.push_back({"your-work/between", path, {}, false});
-    add_unseen_changes(run.before(), run.result(), changes, review.audit.risks);
+    for (const auto& path : events.entangled)
+        review.audit.risks.push_back({"your-work/meanwhile", path, {}, false});
+    if (run.record.has_copy())
+        add_guarded_changes(changes, run.setup().guarded, review.audit.risks);
+    add_unseen_changes(run, changes, review.audit.risks);
     draft.attempt("the generated files", [&] { mark_folded(repository.git(), review.files); });
     for (const auto* part : run.parts())
         if (const auto failure = part->progress().failure; !failure.empty())
@@ -198,15 +231,27 @@ Review make_review(const Repository& repository, const RunInputs& inputs, const 
 }
 
 Review review_step(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
-                   const std::vector<Change>& changes)
+                   const std::vector<Change>& changes, const Strings& guarded)
+{
+    Draft draft(repository);
+    draft.review = findings_in(repository, inputs, before, after, changes, guarded);
+    draft.add_files(content_changes(changes, true), "");
+    draft.finish();
+    return std::move(draft.review);
+}
+
+Review findings_in(const Repository& repository, const RunInputs& inputs, const View& before, const View& after,
+                   const std::vector<Change>& changes, const Strings& guarded)
 {
     const auto files = content_changes(changes, true);
     Draft draft(repository);
     auto& review = draft.review;
-    draft.add_files(files, "");
     draft.attempt("the dependencies",
                   [&] { review.audit = audit_changes_offline(repository, before, after, changes, {}); });
     draft.attempt("the secrets", [&] { add_secrets(repository, inputs, files, {}, review); });
+    add_guarded_changes(changes, guarded, review.audit.risks);
+    for (const auto& plant : find_plants(changes, after, {}))
+        review.audit.risks.push_back({"runs-on-host/plant", plant.path});
     // A lockfile's can be thousands, at each step.
     std::erase_if(review.audit.dependencies,
                   [](const auto& change) { return !change.is_direct && change.flags.empty(); });
@@ -229,7 +274,6 @@ void refresh_open_run(const Repository& repository, Journal& journal, const RunI
     if (run.record.state != RunState::open || run.record.worktree != journal.worktree())
         return;
     const auto lock = lock_tree(repository, journal, user);
-    require_no_live_run(journal);
     // A decision that was made meanwhile rests on the result as it was.
     if (const auto now = journal.find(run.record.id); !now || now->record.state != RunState::open)
         throw Error(fmt::format("another command has just decided run {}", run.record.id));
@@ -240,11 +284,20 @@ void refresh_open_run(const Repository& repository, Journal& journal, const RunI
         journal.amend(run, [&](Operation& operation) { operation.changed_files = count; });
 }
 
+std::vector<Change> changes_with_masks(const std::vector<Change>& changes, bool with_ignored)
+{
+    auto kept = content_changes(changes, true);
+    std::erase_if(kept, [&](const Change& change) {
+        return !with_ignored && change.is_ignored() && !change.latest().has(Entry::masked);
+    });
+    return kept;
+}
+
 std::vector<Change> changes_to_show(const Repository& repository, const RunInputs& inputs, const Run& run,
                                     bool with_ignored, User& user)
 {
-    auto changes = content_changes(run.changes(), with_ignored);
-    const auto masked = with_ignored ? run.setup().masked : Strings{};
+    auto changes = changes_with_masks(run.changes(), with_ignored);
+    const auto masked = with_ignored && !run.record.has_copy() ? run.setup().masked : Strings{};
     for (std::size_t i = 0; i < masked.size(); ++i) {
         const auto side = [&](const fs::path& file) {
             return repository.with_content({.path = masked[i], .permissions = 0600},

@@ -6,6 +6,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "git_sandbox/tree/merge.hpp"
 #include "git_sandbox/tree/survey.hpp"
 #include "git_sandbox/tree/walk.hpp"
 
@@ -88,13 +89,8 @@ ScanResult scan_work_tree(const Repository& repository, Journal& journal, const 
         require_exists(typed);
         paths.push_back(repository.tree_path(typed));
     }
-    const auto live = journal.live_in_tree();
     const auto cache_file = request.use_cache ? git_sandbox::cache_file(journal) : fs::path();
-    auto listing = survey(repository, {repository.root(), inputs.settings.snapshot,
-                                       live && live->has_view("before") ? &live->before() : nullptr, cache_file});
-    // A live run's snapshot brings its scan results along.
-    if (!request.use_cache)
-        listing.scan_key.clear();
+    auto listing = survey(repository, {repository.root(), inputs.settings.snapshot, nullptr, cache_file});
     // Asking for a dependency or build folder by name is asking for it to be scanned.
     Strings skipped_by_name;
     for (const auto& path : paths) {

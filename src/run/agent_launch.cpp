@@ -29,29 +29,12 @@ bool asks_to_resume(const Agent& agent, const Strings& arguments)
     });
 }
 
-/// Empty where the agent can be given the work tree itself.
-std::string why_only_a_copy(const Git& git, const Engine& engine)
-{
-    if (!engine.sees_our_files)
-        return "the engine cannot see this machine's files, so a copy travels there and back";
-    // A mount covers one spelling of a name, so `.ENV` would lead to the real `.env`.
-    if (fs::exists(fs::symlink_status(git.work_tree / ".GIT")))
-        return "the agent works on a copy, since this file system ignores case, and masks would not hold on it";
-    return {};
-}
-
-void tell_about_container(const Git& git, const Prepared& prepared, const TreeMounts& mounts, User& user)
+void tell_about_container(const Prepared& prepared, User& user)
 {
     const auto& backend = prepared.backend;
     tell_about_backend(backend, user);
-    if (const auto why = why_only_a_copy(git, backend.engine); prepared.is_isolated)
-        user.tell("isolated", why.empty() ? "the agent works on a copy" : why);
-    if (!mounts.dependency_folders.empty())
-        user.tell_once("volumes", fmt::format("installs stay in the sandbox{}: {}",
-                                              backend.engine.shares_kernel
-                                                  ? ""
-                                                  : ", and start empty, since the host's are for another system",
-                                              join_some(mounts.dependency_folders)));
+    if (prepared.is_isolated)
+        user.tell("isolated", "your work tree stays as it is until you apply the result");
     for (const auto& service : backend.settings.services)
         user.tell("services", fmt::format("{} ({})", service.name, service.image));
 }
@@ -97,17 +80,13 @@ Prepared Prepared::check(const Git& git, const Settings& settings, const RunRequ
     prepared.backend = Backend::prepare(settings, prepared.agent, user, build);
     if (build == Backend::Build::if_missing)
         prepare_services(prepared.backend, user);
-    prepared.is_isolated =
-        settings.run.isolate || request.from != nullptr || !why_only_a_copy(git, prepared.backend.engine).empty();
+    prepared.is_isolated = settings.run.isolate || request.from != nullptr;
     return prepared;
 }
 
 void tell_about_backend(const Backend& backend, User& user)
 {
     user.tell("sandbox", backend.describe());
-    if (backend.engine.agent_ids().first == 0)
-        user.tell_once("user",
-                       "root in the container, since the engine cannot map `agent` onto the owner of your files");
     if (backend.settings.network.mode == NetworkMode::bridge)
         user.tell(
             "network",
@@ -126,13 +105,13 @@ TextMask text_mask(const RunInputs& inputs, const Screened& screened)
 }
 
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
-                    const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
+                    const RunRequest& request, const Screened& screened, const std::vector<Mount>& borrowed,
                     const fs::path& folder, std::string_view purpose, User& user)
 {
     const auto& [agent, login, backend, is_isolated, setup] = prepared;
-    auto launch = project_launch(repository, backend, mounts,
-                                 {std::string(purpose), folder / "in", repository.prefix(), screened.tools,
-                                  screened.outdated_installs, screened.screening.loans});
+    auto launch = project_launch(
+        repository, backend, borrowed,
+        {std::string(purpose), folder / "in", repository.prefix(), screened.tools, screened.screening.loans});
     launch.streams = request.streams;
     launch.user = &user;
     // The volumes are filled by then. But Podman 4.3 can deadlock where two containers are made with the same ones.
@@ -146,7 +125,7 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
         launch.stop.watch_disk(disk, backend.settings.run.min_free_disk);
     auto& spec = launch.spec;
     spec.input = choose_input(request.streams, agent);
-    tell_about_container(repository.git(), prepared, mounts, user);
+    tell_about_container(prepared, user);
     tell_about_credentials(backend, launch, user);
 
     if (agent != nullptr) {

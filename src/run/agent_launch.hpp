@@ -2,7 +2,7 @@
 
 #include "git_sandbox/agent/conversation.hpp"
 #include "git_sandbox/agent/login.hpp"
-#include "git_sandbox/run/mounts.hpp"
+#include "git_sandbox/review/screen.hpp"
 #include "git_sandbox/run/run_agent.hpp"
 #include "git_sandbox/runtime/tool_store.hpp"
 
@@ -27,7 +27,6 @@ struct Screened {
     std::vector<Tool> tools;
     /// "merge" or the like.
     std::string under_way;
-    Strings outdated_installs;
 };
 
 void tell_about_backend(const Backend& backend, User& user);
@@ -37,7 +36,7 @@ TextMask text_mask(const RunInputs& inputs, const Screened& screened);
 
 /// The launch of the agent or the command, with its inbox in `folder`. The banner tells of it.
 Launch agent_launch(const Repository& repository, const RunInputs& inputs, const Prepared& prepared,
-                    const RunRequest& request, const Screened& screened, const TreeMounts& mounts,
+                    const RunRequest& request, const Screened& screened, const std::vector<Mount>& borrowed,
                     const fs::path& folder, std::string_view purpose, User& user);
 
 } // namespace git_sandbox

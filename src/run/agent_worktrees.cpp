@@ -138,11 +138,6 @@ std::vector<AgentWorktree> worktrees_to_restore(const Repository& repository, Jo
 void hand_in_worktrees(const Repository& repository, const std::vector<AgentWorktree>& worktrees, Launch& launch)
 {
     write_file(launch.inbox / "leave", embedded("config/image/worktrees.sh"), 0644);
-    std::string lasting;
-    for (const auto& mount : launch.spec.mounts)
-        if (mount.kind == Mount::Kind::read_write && relative_within(mount.target, repository.root().parent_path()))
-            lasting += mount.target + "\n";
-    write_file(launch.inbox / "worktrees/lasting", lasting, 0644);
     for (std::size_t i = 0; i < worktrees.size(); ++i) {
         const auto& worktree = worktrees[i];
         const auto number = fmt::format("{:04}", i);
@@ -155,29 +150,19 @@ void hand_in_worktrees(const Repository& repository, const std::vector<AgentWork
     }
 }
 
-bool park_worktrees(const Repository& repository, const Run& run, RunEvents& events)
+void park_worktrees(const Repository& repository, const Run& run, RunEvents& events)
 {
-    const auto tree = run.tree(repository);
-    bool was_in_tree = false;
     try {
         auto worktrees = read_worktrees(private_git_dir(run.folder(), 0));
         // One can be inside another.
         std::ranges::sort(worktrees, std::greater{}, &AgentWorktree::path);
         for (const auto& worktree : worktrees) {
-            const auto place = place_of(repository, run, worktree);
-            if (!place)
-                continue;
-            was_in_tree |= place->root == tree;
-            Mover(repository, place->root).move({.path = place->folder}, parked_at(run, worktree));
-            for (auto folder = parent_folder(place->folder);
-                 place->root == tree && !folder.empty() && run.before().find(folder) == nullptr;
-                 folder = parent_folder(folder))
-                ::rmdir((tree / folder).c_str());
+            if (const auto place = place_of(repository, run, worktree))
+                Mover(repository, place->root).move({.path = place->folder}, parked_at(run, worktree));
         }
     } catch (const std::exception& failure) {
         events.risks.push_back({"not-reviewed", "the agent's worktrees", {failure.what()}});
     }
-    return was_in_tree;
 }
 
 void record_worktrees(const Repository& repository, const Settings& settings, const Run& run, RunEvents& events)

@@ -15,8 +15,8 @@ std::vector<AgentWorktree> worktrees_to_restore(const Repository& repository, Jo
 /// Has the container make these at its start, and save any at its end.
 void hand_in_worktrees(const Repository& repository, const std::vector<AgentWorktree>& worktrees, Launch& launch);
 
-/// Moves each one into the run's folder. True where any was in the tree.
-bool park_worktrees(const Repository& repository, const Run& run, RunEvents& events);
+/// Moves each one into the run's folder.
+void park_worktrees(const Repository& repository, const Run& run, RunEvents& events);
 
 /// Once the commits are imported: adds those to the events that are not as the run found them.
 void record_worktrees(const Repository& repository, const Settings& settings, const Run& run, RunEvents& events);

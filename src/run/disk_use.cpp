@@ -54,12 +54,11 @@ Sizes measure_volumes(DiskUse& use)
     Sizes sizes;
     std::vector<Mount> mounts;
     Strings command{"du", "-sk"};
-    const auto listing = output_of(use.engine.command({"volume", "ls", "--quiet"}));
-    for (const auto name : lines(listing)) {
+    for (const auto& name : use.engine.volumes()) {
         if (!name.starts_with("git-sandbox-"))
             continue;
-        sizes[std::string(name)] = 0;
-        mounts.push_back({Mount::Kind::read_only_volume, std::string(name), fmt::format("/volumes/{}", name)});
+        sizes[name] = 0;
+        mounts.push_back({Mount::Kind::read_only_volume, name, fmt::format("/volumes/{}", name)});
         command.push_back(mounts.back().target);
     }
     const auto image =

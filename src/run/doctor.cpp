@@ -80,13 +80,13 @@ Check check_sharing(const Backend& backend, const fs::path& tree)
         "share it with the engine's VM: `colima start --mount FOLDER:w`, Docker Desktop's Settings > "
         "Resources > File sharing, or `podman machine init --volume FOLDER:FOLDER`";
     if (!backend.engine.sees_our_files)
-        return {"folder", Result::notice, "the engine does not see this machine's files, so each run sends it a copy",
-                fix};
+        return {"folder", Result::notice,
+                "the engine does not see this machine's files, so each run sends it the recent history", fix};
     // Where the VM has a folder of its own by that name, the mount works and shows another.
     const auto names = list_folder(open_file(tree, O_RDONLY | O_DIRECTORY).get());
     const auto seen =
         backend.engine.run_briefly(backend.image, {"stat", "--", "/probe/" + (names.empty() ? "" : names.front())},
-                                   {{Mount::Kind::read_only, tree, "/probe"}});
+                                   {{Mount::Kind::read_only, tree, "/probe"}}, true);
     if (seen.status != 0)
         return {"folder", Result::bad,
                 fmt::format("the engine does not see {}: {}", tree.string(), cut(trim(seen.errors), "\n").first), fix};
@@ -114,13 +114,8 @@ void observe_layers(const Backend& backend, std::vector<Check>& checks, User& us
     const std::string engine_fix = "look for defaults in the engine's own config that override this";
     const auto uid = backend.engine.agent_ids().first;
     expect("user", fmt::format("agent {}", uid), "use an image made by `git sandbox image build`");
-    if (uid == 0)
-        checks.back() = {"user", Result::notice,
-                         "root, since the engine cannot map `agent` onto the owner of your files",
-                         "work as an ordinary user, with Podman or rootful Docker"};
     expect("capabilities", container.sudo ? "00000000000404db" : "0000000000000000", engine_fix);
-    if (uid != 0)
-        expect("effective", "0000000000000000", engine_fix);
+    expect("effective", "0000000000000000", engine_fix);
     if (!is_apart) {
         expect("seccomp", "2", "turn the engine's default seccomp profile back on");
         expect("no-new-privileges", container.sudo ? "0" : "1", engine_fix);

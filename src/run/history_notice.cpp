@@ -2,10 +2,10 @@
 
 namespace git_sandbox {
 
-HistoryNotice::HistoryNotice(const Repository& repository, const RunInputs& inputs, const View& listing)
+HistoryNotice::HistoryNotice(const Repository& repository, const RunInputs& inputs, const View* listing)
 {
-    if (inputs.settings.secrets.history)
-        scan_.emplace(repository.git(), inputs.scanner(), listing, repository.sandbox_folder() / "history-scan");
+    if (inputs.settings.secrets.history && listing != nullptr)
+        scan_.emplace(repository.git(), inputs.scanner(), *listing, repository.sandbox_folder() / "history-scan");
 }
 
 void HistoryNotice::tell(const HistoryScan::Result& result, User& user)

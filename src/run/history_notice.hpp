@@ -9,9 +9,8 @@ namespace git_sandbox {
 /// Names the secrets in history around a run, which never waits long for them.
 class HistoryNotice {
 public:
-    /// Says nothing.
-    HistoryNotice() = default;
-    HistoryNotice(const Repository& repository, const RunInputs& inputs, const View& listing);
+    /// With no listing it says nothing.
+    HistoryNotice(const Repository& repository, const RunInputs& inputs, const View* listing);
 
     void tell_before_run(User& user);
     /// Only what was found meanwhile.

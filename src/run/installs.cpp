@@ -1,6 +1,8 @@
 #include "git_sandbox/run/installs.hpp"
 
 #include "git_sandbox/base/log.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "git_sandbox/exchange/copies.hpp"
 #include "git_sandbox/project/toolchain.hpp"
 #include "git_sandbox/runtime/volumes.hpp"
 
@@ -8,46 +10,26 @@ namespace git_sandbox {
 
 namespace {
 
-fs::path record_file(const Repository& repository)
+/// One that is in use stays, and is found again by the next gc.
+std::size_t remove_volumes_of_no_copy(const Repository& repository, const Settings& settings)
 {
-    return repository.git().git_dir / "sandbox/installs.json";
-}
-
-std::string manifest_id(const Repository& repository, const View& view, const std::string& folder)
-{
-    const auto* manifest = manifest_for(view, folder);
-    if (manifest == nullptr || manifest->id)
-        return manifest != nullptr ? manifest->id.hex() : "";
-    const auto file = open_regular_beneath(open_file(repository.root(), O_RDONLY).get(), manifest->path);
-    return file ? ObjectId::of_file(file.get(), FileIdentity::of(status_of(file.get())).size).hex() : "";
+    try {
+        const auto engine = Engine::find(settings.container.engine);
+        const Volumes volumes(Identity::of(repository), settings.container.shared_volumes);
+        auto names = volumes.existing(engine);
+        std::erase_if(names, [&](const auto& name) { return !volumes.is_for_project_files(name); });
+        for (const auto& copy : names_of_copies(repository))
+            std::erase(names, volumes.of_copy(copy));
+        auto removal = engine.command({"volume", "rm"});
+        append(removal.arguments, names);
+        return names.empty() ? 0 : split(capture(removal).out, "\n").size();
+    } catch (const Error& failure) {
+        log_line("copies", failure.what());
+        return 0;
+    }
 }
 
 } // namespace
-
-Strings outdated_installs(const Repository& repository, const View& listing, const Strings& folders)
-{
-    const auto record = folders.empty() ? Json() : load_json(record_file(repository));
-    Strings outdated;
-    std::ranges::copy_if(folders, std::back_inserter(outdated), [&](const auto& folder) {
-        return record.contains(to_hex(folder)) &&
-               text_of(record, to_hex(folder)) != manifest_id(repository, listing, folder);
-    });
-    return outdated;
-}
-
-void note_installs(const Repository& repository, const View& after, const Strings& folders)
-{
-    auto record = Json::object();
-    for (const auto& folder : folders)
-        if (const auto* manifest = manifest_for(after, folder); manifest != nullptr && manifest->id)
-            record[to_hex(folder)] = manifest->id.hex();
-    try {
-        if (!record.empty() && record != load_json(record_file(repository)))
-            save_json(record_file(repository), record);
-    } catch (const Error& failure) {
-        log_line("installs", failure.what());
-    }
-}
 
 Strings installs_changed_by(const Run& run)
 {
@@ -61,17 +43,19 @@ Strings installs_changed_by(const Run& run)
     return changed;
 }
 
-void remove_spent_installs(const Repository& repository, Journal& journal, const Settings& settings)
+void remove_spent_copies(const Repository& repository, Journal& journal, const Settings& settings)
 {
-    try {
-        Volumes(Identity::of(repository), settings.container.shared_volumes)
-            .remove_copies(Engine::find(settings.container.engine), [&](const std::string& owner) {
-                const auto run = journal.find(static_cast<unsigned>(parse_number(owner).value_or(0)));
-                return !run || (run->record.state != RunState::live && run->record.state != RunState::undecided);
-            });
-    } catch (const Error& failure) {
-        log_line("installs", failure.what());
-    }
+    if (!prune_copies(repository, journal, 0).empty())
+        remove_volumes_of_no_copy(repository, settings);
+}
+
+std::size_t prune_volumes(const Repository& repository, Journal& journal, const Settings& settings)
+{
+    prune_copies(repository, journal, unix_time() - (std::int64_t{settings.gc.keep_days} * 86400));
+    const auto runs = journal.all();
+    return std::ranges::count(runs, Operation::Kind::run, &RunRecord::kind) > 0
+               ? remove_volumes_of_no_copy(repository, settings)
+               : 0;
 }
 
 } // namespace git_sandbox

@@ -36,6 +36,7 @@ std::string instructions_for(const Settings& settings, const Screened& screened)
     const bool is_filtered = network.mode == NetworkMode::filtered;
 
     add_if(true, "always");
+    add_if(!settings.run.isolate, "shared");
     add_if(is_filtered, "filtered", open.empty() ? "" : " and " + join_some(open, 20));
     add_if(is_filtered && !readable.empty(), "readable", join_some(readable, 20));
     add_if(is_filtered && !readable.empty() && network.min_package_age.count() > 0, "held back",

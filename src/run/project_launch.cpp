@@ -5,6 +5,9 @@
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/config/embedded.hpp"
+#include "git_sandbox/runtime/host_paths.hpp"
+#include "git_sandbox/runtime/volumes.hpp"
+#include "git_sandbox/tree/identity.hpp"
 #include "private_repositories.hpp"
 
 #include <fmt/ranges.h>
@@ -59,7 +62,7 @@ std::string shell_word(std::string_view value)
 }
 
 /// Read by enter.sh, by login shells, which reset PATH, and by `git sandbox shell RUN`.
-void write_environment(const Backend& backend, const TreeMounts& mounts, const std::vector<Tool>& tools, Launch& launch)
+void write_environment(const Backend& backend, const std::vector<Tool>& tools, Launch& launch)
 {
     static const Pattern shell_name(R"(^[A-Za-z_]\w*$)");
     std::string script;
@@ -68,10 +71,6 @@ void write_environment(const Backend& backend, const TreeMounts& mounts, const s
             shell_name.found_in(name) && !launch.spec.secret_environment.contains(name))
             script += fmt::format("export {}={}\n", name, shell_word(cut(pair, "=").second));
     script += ToolStore(backend).lend(tools, launch);
-    if (mounts.has_pinned_folders) {
-        write_file(launch.inbox / "bin/git", embedded("config/image/git.sh"), 0755);
-        script += fmt::format("PATH={}/bin:$PATH\n", inbox_path);
-    }
     script += "case $PATH in /opt/agents/bin:*) ;; *) PATH=/opt/agents/bin:$PATH ;; esac\n";
     if (launch.spec.has_name_server)
         script += fmt::format("[ ! -f {0} ] || export LD_PRELOAD={0} GIT_SANDBOX_SHARED_PORTS='53 {1}'\n",
@@ -90,15 +89,22 @@ std::string script_of(const Strings& commands)
 
 } // namespace
 
-Launch project_launch(const Repository& repository, const Backend& backend, const TreeMounts& mounts,
+Launch project_launch(const Repository& repository, const Backend& backend, const std::vector<Mount>& borrowed,
                       const ProjectLaunch& options)
 {
     const auto& settings = backend.settings;
     Launch launch{
         .spec = backend.spec(options.purpose, options.inbox), .inbox = options.inbox, .services = settings.services};
     auto& spec = launch.spec;
-    append(spec.mounts, mounts.mounts);
-    spec.folder = join_path(repository.root().string(), options.folder);
+    refuse_sensitive_path(repository.root(), backend.engine, settings);
+    append(spec.mounts, borrowed);
+    append(spec.mounts, Volumes(Identity::of(repository), settings.container.shared_volumes).standard());
+    append(spec.mounts, extra_mounts(backend.engine, settings, repository.root()));
+    // enter.sh goes there. The engine would make it in the copy, as root.
+    spec.environment["GIT_SANDBOX_FOLDER"] = join_path(repository.root().string(), options.folder);
+    // pnpm reads the file until version 10, and the variable from 11 on.
+    write_file(launch.inbox / "home/.config/pnpm/rc", fmt::format("store-dir={}\n", pnpm_store), 0644);
+    spec.environment["pnpm_config_store_dir"] = pnpm_store;
     spec.environment["GIT_SANDBOX_TOP"] = repository.root();
     spec.environment["EDITOR"] =
         Pattern(R"(\b(?:n?vim?)\b)").found_in(environment("VISUAL") + " " + environment("EDITOR")) ? "vi" : "nano";
@@ -118,11 +124,7 @@ Launch project_launch(const Repository& repository, const Backend& backend, cons
         spec.local_names.push_back(service.name);
         spec.environment["NO_PROXY"] = spec.environment["no_proxy"] += "," + service.name;
     }
-    write_environment(backend, mounts, options.tools, launch);
-
-    for (const auto& [slot, name] : mounts.slots)
-        write_file(launch.inbox / "volumes" / std::to_string(slot),
-                   fmt::format("{}\n{}\n", printable(name), has(options.outdated, name) ? "x" : ""), 0644);
+    write_environment(backend, options.tools, launch);
     if (const auto script = script_of(settings.run.setup); !script.empty())
         write_file(launch.inbox /
                        ("setup-" + short_hash(Identity::of(repository).first_path(repository.root()) + script)),
@@ -134,11 +136,7 @@ Launch project_launch(const Repository& repository, const Backend& backend, cons
         (settings.container.shared_volumes ? state_folder() : repository.sandbox_folder()) / "volumes.lock";
     if (backend.engine.is_cluster())
         launch.turn_file.clear();
-    if (!settings.snapshot.share_dependencies)
-        launch.left_behind = settings.snapshot.dependency_folders;
     launch.stop.timeout = settings.run.timeout;
-    for (const auto& [path, inode] : mounts.watched)
-        launch.stop.watch_mount(repository.root(), path, inode);
     return launch;
 }
 

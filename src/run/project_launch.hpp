@@ -1,7 +1,7 @@
 #pragma once
 
-#include "git_sandbox/run/mounts.hpp"
 #include "git_sandbox/runtime/tool_store.hpp"
+#include "git_sandbox/tree/repository.hpp"
 
 namespace git_sandbox {
 
@@ -11,13 +11,11 @@ struct ProjectLaunch {
     /// Within the tree.
     std::string folder;
     std::vector<Tool> tools;
-    /// Dependency folders whose manifest has changed since the sandbox last had them.
-    Strings outdated;
     std::vector<Loan> loans;
 };
 
 /// What any container that works on the project has: its mounts, tools, variables, set-up and services.
-Launch project_launch(const Repository& repository, const Backend& backend, const TreeMounts& mounts,
+Launch project_launch(const Repository& repository, const Backend& backend, const std::vector<Mount>& borrowed,
                       const ProjectLaunch& options);
 
 } // namespace git_sandbox

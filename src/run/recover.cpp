@@ -3,47 +3,57 @@
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"
 #include "git_sandbox/run/finish.hpp"
-#include "git_sandbox/run/mounts.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
+#include "git_sandbox/run/reopen_copy.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
+#include "older_runs.hpp"
 
 namespace git_sandbox {
 
 namespace {
 
-/// A container ends by itself once its link is gone, so only one that is surely ours is touched: a copy of the
-/// repository has the record of the original's, which may be at work.
-void end_container(const Run& run, const RunSetup& setup, std::vector<Finding>& notes)
+/// A copy of the repository has the record of the original's container, which may be at work.
+bool is_of_another_repository(const Run& run, const RunSetup& setup)
 {
-    // Format 1 did not record the folder, but the first thing that it sent to a remote engine was in it.
-    const auto started_in = setup.folder.empty() && !setup.transfers.empty()
-                                ? fs::path(setup.transfers.front().source).parent_path()
-                                : fs::path(setup.folder);
     std::error_code gone;
-    const bool is_here = fs::equivalent(started_in, run.folder(), gone);
-    if (!is_here && fs::exists(started_in, gone))
-        return notes.push_back({"interrupted/copied"});
-    if (!is_here && setup.transfers.empty())
-        return;
+    return !fs::equivalent(setup.folder, run.folder(), gone) && fs::exists(setup.folder, gone);
+}
+
+/// It ends by itself once its link is gone, so one that cannot be confirmed gone is only noted.
+void remove_containers(const RunSetup& setup, RunEvents& events)
+{
     try {
         const auto engine = Engine::find(setup.engine);
         for (const auto& service : setup.services)
             Container::named(engine, service)->remove();
-        const auto container = Container::named(engine, setup.container);
-        if (!setup.transfers.empty() && run.has_view("before") && !run.has_view("after")) {
-            auto mounts = setup.transfers;
-            for (auto& mount : mounts)
-                if (const auto inside = relative_within(mount.source, started_in))
-                    mount.source = run.folder() / *inside;
-            append(notes, Transfer{mounts, setup.left_behind, run.folder()}.fetch_result(*container));
-            fs::create_directories(run.copy_folder());
-        }
-        container->remove();
+        Container::named(engine, setup.container)->remove();
     } catch (const Error& failure) {
-        // A cluster cleans up by itself, and keeps no files for a later try.
-        if (!setup.transfers.empty() && !is_cluster_address(setup.engine))
-            throw;
-        notes.push_back({"interrupted/unconfirmed", "", {failure.what(), setup.container}});
+        events.notes.push_back({"interrupted/unconfirmed", "", {failure.what(), setup.container}});
     }
+}
+
+void take_result(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, User& user)
+{
+    const auto setup = run.setup();
+    RunEvents events{.notes = {{"interrupted"}}};
+    fs::remove(reserve_file(run));
+    if (is_of_another_repository(run, setup)) {
+        events.notes.push_back({"interrupted/copied"});
+        if (run.record.has_copy())
+            return finish_without_copy(repository, inputs, run, events);
+    }
+    if (!run.record.has_copy()) {
+        // On another machine, the container has the only copy of what followed the latest step.
+        if (!member(load_json(run.folder() / "setup.json"), "transfers").empty())
+            events.notes.push_back({"interrupted/result-inside", "", {setup.container}});
+        return take_older_runs_result(repository, journal, inputs, run, std::move(events), user);
+    }
+    // A pod's copy goes with it, and a container's stays in its volume.
+    const bool goes_with_it = is_cluster_address(setup.engine);
+    if (!goes_with_it)
+        remove_containers(setup, events);
+    finish_from_copy(repository, inputs, run, events);
+    if (goes_with_it)
+        remove_containers(setup, events);
 }
 
 void recover(const Repository& repository, Journal& journal, Run& run, User& user)
@@ -51,18 +61,19 @@ void recover(const Repository& repository, Journal& journal, Run& run, User& use
     if (run.record.state == RunState::live) {
         user.working_on("finishing an interrupted run");
         const auto setup = run.setup();
-        RunEvents events{.notes = {{"interrupted"}}};
-        if (!setup.container.empty())
-            end_container(run, setup, events.notes);
         // The container is set up beside the snapshot, and the agent starts only after both.
-        if (!run.has_view("before") || (run.record.kind == Operation::Kind::run && setup.container.empty())) {
-            if (!run.record.is_isolated)
-                remove_mount_points(repository.root(), setup.mount_points, false);
+        if (!run.has_view("before") || (run.record.kind == Operation::Kind::run && setup.container.empty()) ||
+            (run.record.has_copy() && !fs::exists(started_file(run)))) {
+            if (RunEvents unused; !setup.container.empty() && !is_of_another_repository(run, setup))
+                remove_containers(setup, unused);
+            remove_mount_points(repository, run);
             return journal.erase({run.record.id});
         }
         const auto inputs = RunInputs::of(repository, run);
+        if (run.record.kind == Operation::Kind::run && !run.has_view("after"))
+            take_result(repository, journal, inputs, run, user);
         if (run.record.kind == Operation::Kind::run)
-            finish_run(repository, journal, inputs, run, events, user);
+            finish_run(repository, journal, inputs, run, user);
         else if (run.record.is_decision()) // a revert of format 1, which was no transaction
             take_snapshot(repository, journal, inputs, run, "after",
                           survey_work_tree(repository, journal, inputs, &run.before(), user), user);
@@ -95,7 +106,8 @@ void recover_abandoned(const Repository& repository, Journal& journal, User& use
         } catch (const std::exception& failure) {
             user.warn(
                 fmt::format("run {} was interrupted, and cannot be finished yet: {}", run.record.id, failure.what()),
-                fmt::format("the tree as it was before is in {}; each command tries again", run.ref("before")));
+                fmt::format("each command tries again, and `git sandbox stop {}` ends it as of its latest step",
+                            run.record.id));
         }
         user.working_on("");
     }

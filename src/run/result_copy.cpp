@@ -2,10 +2,13 @@
 
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
+#include "git_sandbox/exchange/as_shown.hpp"
+#include "git_sandbox/exchange/open_copy.hpp"
 #include "git_sandbox/review/audit_trees.hpp"
-#include "loans.hpp"
+#include "git_sandbox/review/loans.hpp"
 #include "project_launch.hpp"
 #include "tools.hpp"
+#include "workspace.hpp"
 
 #include <future>
 
@@ -39,31 +42,25 @@ void store_output(int output, const fs::path& file, User& user)
 
 } // namespace
 
-ShownResult ShownResult::of(const Run& run, View result, const Settings& settings)
+View result_as_shown(const Repository& repository, const RunInputs& inputs, const Run& run, View result)
 {
-    const auto setup = run.setup();
-    const auto has_folder_for = [&](std::string_view path) {
-        return parent_folder(path).empty() || result.find(parent_folder(path)) != nullptr;
-    };
-    Masks masks;
-    for (std::size_t i = 0; i < setup.masked.size(); ++i)
-        if (has_folder_for(setup.masked[i]))
-            masks[setup.masked[i]] = read_file(original_mask_file(run.folder(), i)).value_or("");
+    if (run.record.has_copy())
+        return as_shown(repository, inputs, result, {});
     // Secrets that no mask was made for, as in a `snapshot` run, stay out altogether.
-    if (settings.secrets.mode != SecretsMode::warn)
+    if (inputs.settings.secrets.mode != SecretsMode::warn)
         std::erase_if(result.entries, [&](const Entry& entry) {
             const auto* old = run.before().find(entry.path);
             return entry.status != Entry::Status::tracked && old != nullptr && old->has(Entry::secret);
         });
-    // An isolated run's snapshots lack the dependency folders, which are copies of its volumes here.
-    for (const auto& point : setup.mount_points)
-        if (const std::string path(trim(point, "/"));
-            point.ends_with('/') && file_name(path) != ".git" && result.find(path) == nullptr && has_folder_for(path))
-            result = with_changes(std::move(result), {{std::nullopt, Entry{.path = path,
-                                                                           .kind = Entry::Kind::closed_folder,
-                                                                           .status = Entry::Status::generated}}});
-    const bool has_own_installs = run.record.is_isolated && run.record.state == RunState::undecided;
-    return {std::move(result), std::move(masks), has_own_installs ? std::to_string(run.record.id) : ""};
+    Masks masks;
+    std::vector<Change> masked;
+    for (const auto& path : run.setup().masked) {
+        masks.emplace(path, read_file(original_mask_file(run.folder(), masks.size())).value_or(""));
+        if (parent_folder(path).empty() || result.find(parent_folder(path)) != nullptr)
+            masked.push_back(
+                {std::nullopt, Entry{.path = path, .permissions = 0600, .status = Entry::Status::ignored}});
+    }
+    return as_shown(repository, inputs, with_changes(std::move(result), masked), masks);
 }
 
 std::vector<Tool> tools_of(const Repository& repository, const Backend& backend, const Run& run, User& user)
@@ -73,31 +70,26 @@ std::vector<Tool> tools_of(const Repository& repository, const Backend& backend,
 }
 
 ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, const Run& run, View result,
-                       Objects needed, User& user)
-    : backend_(Backend::prepare(with_image_of(run, inputs.settings), nullptr, user)), scratch_(run.folder()),
-      volumes_(Identity::of(repository), inputs.settings.container.shared_volumes),
-      owner_(fmt::format("{}-{}", run.record.id, short_hash(scratch_.path().string())))
+                       Objects needed, User& user, Use use)
+    : repository_(repository), run_(run),
+      backend_(Backend::prepare(with_image_of(run, inputs.settings), nullptr, user)), scratch_(run.folder()),
+      view_(result_as_shown(repository, inputs, run, std::move(result))), copy_([&] {
+          Journal journal(repository, user);
+          return use == Use::own_copy ? Copy::for_check(repository, journal, run)
+                                      : Copy::like_that_of(repository, journal, run);
+      }())
 {
     // The tool store goes by the settings as the run had them.
     backend_.settings.container.image = inputs.settings.container.image;
-    const auto [view, masks, installs] = ShownResult::of(run, std::move(result), inputs.settings);
-    user.working_on("copying the result");
-    const auto tree = scratch_.path() / "tree";
-    copy_without_masked(repository, view, masks, tree, Spare::leave);
-    const auto mounts = TreeMounts::plan(repository, backend_, view, masks,
-                                         {.tree = tree,
-                                          .folder = scratch_.path(),
-                                          .owners = {owner_, installs},
-                                          .scanner = &inputs.scanner(),
-                                          .needs_all_objects = needed == Objects::all});
-    mounts.make_mount_points(tree);
+    Masks masks;
+    for (const auto& entry : view_.entries)
+        if (entry.has(Entry::masked))
+            masks[entry.path];
+    const auto borrowed = make_git_dirs(repository, inputs, backend_.engine, view_.repositories, masks, scratch_.path(),
+                                        {.needs_all_objects = needed == Objects::all});
     prepare_services(backend_, user);
-    launch = project_launch(repository, backend_, mounts,
-                            {"check",
-                             scratch_.path() / "in",
-                             "",
-                             tools_of(repository, backend_, run, user),
-                             {},
+    launch = project_launch(repository, backend_, borrowed,
+                            {"check", scratch_.path() / "in", "", tools_of(repository, backend_, run, user),
                              find_loans(repository, inputs.settings, run.setup().masked)});
     launch.pinned = [&] { return pinned_in(repository, run.before()); };
     launch.streams.input = nothing_.get();
@@ -111,8 +103,19 @@ int ResultCopy::run(User& user, const std::function<void(int)>& take_output)
     launch.streams.output = launch.streams.errors = output.write_end.get();
     [[maybe_unused]] const auto taken = std::async(std::launch::async, [&] { take_output(output.read_end.get()); });
     const auto closing = std::move(output.write_end);
-    const auto outcome = run_container(backend_, launch);
-    volumes_.remove_copies(backend_.engine, [&](const std::string& owner) { return owner == owner_; });
+    const auto folder_name = mount_copy(repository_, backend_.settings, copy_.name(), copy_.source, false, launch.spec);
+    Session session(backend_, launch);
+    session.wait_until_ready();
+    OpenCopy open(copy_, session.open_copy());
+    fill_copy_in(session, repository_, backend_, open, {view_, run_.as_found(), scratch_.path(), {}, folder_name},
+                 user);
+    user.working_on("");
+    session.release();
+    const auto outcome = session.wait([&] {
+        auto written = open.link.below(".git", copy_.facts.start_clock_ns);
+        std::erase_if(written, [](const wire::Item& item) { return item.path == ".git" || item.path == ".git/index"; });
+        open.link.get_into(git_dir(), written, std::string_view(".git/").size());
+    });
     if (std::ranges::count(outcome.notes, "stopped/signal", &Finding::kind) > 0)
         throw Error("git-sandbox was told to end before the check had");
     for (const auto& note : outcome.notes)

@@ -4,9 +4,9 @@
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/journal/gc.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
+#include "git_sandbox/review/loans.hpp"
 #include "history_notice.hpp"
-#include "loans.hpp"
-#include "screen_work_tree.hpp"
+#include "start.hpp"
 
 namespace git_sandbox {
 
@@ -68,14 +68,15 @@ Attempts prepare_attempts(const Repository& repository, Journal& journal, const 
     const auto start = std::make_shared<SharedStart>(repository);
     if (requests.front().from == nullptr) {
         auto& snapshot = start->snapshot;
-        std::tie(snapshot, start->screened) =
-            screen_work_tree(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+        auto found = Start::of_work_tree(repository, journal, inputs, backend, Backend::Build::if_missing, user);
+        snapshot = std::move(found.listing);
+        start->screened = std::move(found.screened);
         require_all_loans(inputs.settings, start->screened.screening.loans);
         if (const auto& index = repository.git().index_file; fs::exists(index)) {
             fs::copy_file(index, start->index());
             fs::last_write_time(start->index(), fs::last_write_time(index));
         }
-        HistoryNotice(repository, inputs, snapshot).tell_before_run(user);
+        HistoryNotice(repository, inputs, &snapshot).tell_before_run(user);
         take_shared_snapshot(repository, journal, inputs, snapshot, user);
     }
     tell_about_backend(backend, user);

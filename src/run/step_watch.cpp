@@ -12,9 +12,8 @@ using namespace std::chrono_literals;
 
 StepWatch::StepWatch(const Repository& repository, const RunInputs& inputs, const Run& run, const Agent* agent,
                      TextMask mask, Launch& launch)
-    : repository_(repository), inputs_(inputs), run_(repository.sandbox_folder(), run.record),
-      agent_(agent != nullptr ? *agent : Agent{}), words_(agent_), mask_(std::move(mask)),
-      is_relayed_(launch.key_relay.has_value())
+    : inputs_(inputs), run_(repository.sandbox_folder(), run.record), agent_(agent != nullptr ? *agent : Agent{}),
+      words_(agent_), mask_(std::move(mask))
 {
     words_.not_typed.check();
     words_.errand.check();
@@ -26,16 +25,10 @@ StepWatch::StepWatch(const Repository& repository, const RunInputs& inputs, cons
     };
 }
 
-void StepWatch::start()
+void StepWatch::start(Exchange& exchange)
 {
-    const auto& settings = inputs_.settings.run;
-    takes_steps_ = settings.steps && !settings.read_only;
-    if (const auto setup = run_.setup(); !setup.transfers.empty()) {
-        container_ = Container::named(Engine::find(setup.engine), setup.container);
-        transfer_ = {setup.transfers, setup.left_behind, run_.folder()};
-    }
-    if (takes_steps_ && !is_relayed_)
-        thread_ = std::thread([this] { watch_for_quiet(); });
+    exchange_ = &exchange;
+    thread_ = std::thread([this] { watch_between_turns(); });
 }
 
 void StepWatch::stop()
@@ -47,7 +40,8 @@ void StepWatch::stop()
     woken_.notify_all();
     if (thread_.joinable())
         thread_.join();
-    taker_.reset();
+    const std::scoped_lock one_at_a_time(taking_);
+    exchange_ = nullptr;
 }
 
 void StepWatch::change(const std::function<void(Progress&)>& edit)
@@ -58,21 +52,6 @@ void StepWatch::change(const std::function<void(Progress&)>& edit)
         run_.save(progress_);
     } catch (const std::exception& failure) {
         log_line("steps", failure.what());
-    }
-}
-
-void StepWatch::attempt(const std::function<void(StepTaker&)>& job)
-{
-    // What fails because the tree moved under it is likely to work at once.
-    for (int tries = 2; tries-- > 0;) {
-        try {
-            const auto lock = Timeline(run_).lock();
-            return job(taker_ ? *taker_ : taker_.emplace(repository_, inputs_, run_));
-        } catch (const std::exception& failure) {
-            log_line("steps", failure.what());
-            if (tries == 0)
-                change([&](Progress& now) { now.failure = failure.what(); });
-        }
     }
 }
 
@@ -163,54 +142,49 @@ void StepWatch::take_step(Clock::time_point asked)
             ++now.label.turn;
         }
     });
-    if (takes_steps_ && is_relayed_)
-        fetch_changes();
-    if (takes_steps_)
-        attempt([&](StepTaker& taker) { taker.take(label); });
-}
-
-void StepWatch::fetch_changes() const
-{
-    if (!container_)
-        return;
-    try {
-        const auto lock = Timeline(run_).lock();
-        transfer_.fetch_changes(*container_);
-    } catch (const std::exception& failure) {
-        // They come with the next step, or at the end.
-        log_line("steps", failure.what());
+    // What fails because a tree moved under it is likely to work at once.
+    for (int tries = 2; exchange_ != nullptr && tries-- > 0;) {
+        try {
+            return exchange_->step(label);
+        } catch (const std::exception& failure) {
+            log_line("steps", failure.what());
+            failed_at_ = Clock::now();
+            if (tries == 0)
+                change([&](Progress& now) { now.failure = failure.what(); });
+        }
     }
 }
 
-void StepWatch::watch_for_quiet()
+WentBack StepWatch::serve(const std::optional<WayBack>& way)
 {
-    constexpr Clock::duration moment = 250ms;
-    constexpr auto longest_wait = 10s;
-    auto pause = moment;
-    std::size_t seen = 0;
-    std::size_t recorded = 0;
-    auto settled_at = Clock::now();
-    const auto stops = [&] {
-        std::unique_lock lock(mutex_);
-        return woken_.wait_for(lock, pause, [&] { return is_stopping_; });
-    };
-    while (!stops()) {
-        const auto earlier = seen;
-        auto begun = Clock::now();
-        fetch_changes();
-        const auto fetching = std::min<Clock::duration>(Clock::now() - begun, 1s);
-        attempt([&](StepTaker& taker) {
-            begun = Clock::now();
-            seen = taker.fingerprint();
-        });
-        // Looking takes a twentieth of the time at most.
-        pause = std::max(moment, 20 * (Clock::now() - begun + fetching));
-        // A background job may never let the tree rest.
-        if (!container_ && seen != recorded && seen != earlier && begun - settled_at < longest_wait)
-            continue;
-        if (std::exchange(recorded, seen) != seen)
-            take_step(begun);
-        settled_at = Clock::now();
+    // So that what the copy has now is a step too, and can be gone back to.
+    take_step(Clock::now());
+    if (!way)
+        return {};
+    const std::scoped_lock one_at_a_time(taking_);
+    auto label = run_.progress().label;
+    label.actions.clear();
+    const auto from = way->from.value_or(Timeline(run_).count());
+    return {from, exchange_->go_back(label, from, way->to)};
+}
+
+/// While the agent has a prompt, only its requests to the model start an exchange, so that its changes come out whole.
+void StepWatch::watch_between_turns()
+{
+    // Both sides are watched only from the first exchange on, which a short command need not wait for.
+    const auto first_at = Clock::now() + 300ms;
+    for (std::unique_lock lock(mutex_); !woken_.wait_for(lock, 40ms, [&] { return is_stopping_; }); lock.lock()) {
+        const bool is_idle = !progress_.is_busy && Clock::now() > first_at;
+        lock.unlock();
+        try {
+            answer_requests(run_, std::bind_front(&StepWatch::serve, this));
+        } catch (const std::exception& failure) {
+            log_line("steps", failure.what());
+        }
+        if (std::unique_lock taking(taking_); is_idle && Clock::now() > failed_at_ + 2s && exchange_->is_due()) {
+            taking.unlock();
+            take_step(Clock::now());
+        }
     }
 }
 

@@ -37,12 +37,20 @@ void check_work_tree(const Git& git)
                     "run it in a project's own repository");
     for (const auto& folder : {git.git_dir, git.common_dir})
         if (const auto inside = relative_within(folder, git.work_tree); inside && !is_within(*inside, ".git"))
-            throw Error(fmt::format("the git directory {} is inside the work tree, where the agent could write to it",
-                                    folder.string()),
-                        "move it to .git, or out of the tree");
-    if (fs::is_symlink(git.work_tree / ".git"))
-        throw Error(".git is a symlink, which the agent could point elsewhere",
-                    "replace it with a file that says `gitdir: PATH`");
+            throw Error(
+                fmt::format("the git directory {} is inside the work tree, and the agent would get a copy of it",
+                            folder.string()),
+                "move it to .git, or out of the tree");
+}
+
+void tell_what_is_lent(const View& listing, std::uint64_t ignored_limit, User& user)
+{
+    Strings paths;
+    for (const auto* entry : files_past_limit(listing, ignored_limit))
+        if (entry->status != Entry::Status::generated)
+            paths.push_back(entry->path);
+    if (!paths.empty())
+        user.tell_once("snapshot", "read-only for the agent, being past snapshot.ignored_limit: " + join_some(paths));
 }
 
 void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, User& user)

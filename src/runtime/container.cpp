@@ -3,7 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
 #include "kubernetes/cluster_job.hpp"
 
 #include <thread>
@@ -61,14 +61,15 @@ public:
         throw Error(fmt::format("{} cannot remove the container {}", engine_.program, name_));
     }
 
-    /// It then has only an init, which waits for a link in vain.
-    bool open_files() const override { return ask({"restart", "-t", "0", name_}).status == 0 || exists(); }
-
-    Command exec_on_files(const Strings& command) const override { return exec(command, ContainerSpec::Input::none); }
-
-    std::optional<Command> copy_out(const std::string& path) const override
+    std::optional<Command> serve_copy(const std::string& image, const std::string& volume) const override
     {
-        return engine_.command({"cp", name_ + ":" + path, "-"});
+        // The engine would make an empty one in its place.
+        if (!has(engine_.volumes(), volume))
+            return std::nullopt;
+        return engine_.job_command({.image = image,
+                                    .command = {init_path, "copy"},
+                                    .mounts = {{Mount::Kind::volume, volume, copy_path}},
+                                    .input = ContainerSpec::Input::pipe});
     }
 
 private:

@@ -159,8 +159,13 @@ std::pair<unsigned, unsigned> Engine::agent_ids() const
     // The limit on processes counts all that an id has on a node, so it is one that other pods do not use.
     if (is_cluster())
         return {47127, 47127};
+    return is_agent_the_user() ? std::pair{::getuid(), ::getgid()} : std::pair{1000U, 1000U};
+}
+
+bool Engine::is_agent_the_user() const
+{
     // Rootless Docker maps the user onto the container's root, and has no other choice.
-    return is_rootless && !is_podman ? std::pair{0U, 0U} : std::pair{::getuid(), ::getgid()};
+    return !is_cluster() && ::getuid() != 0 && (!is_rootless || is_podman);
 }
 
 fs::path Engine::scratch_folder() const
@@ -187,19 +192,39 @@ std::string Engine::detach_keys_option() const
     return is_podman ? "--detach-keys=" : "--detach-keys=ctrl-^,ctrl-^,ctrl-^,ctrl-^";
 }
 
-Output Engine::run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts,
-                           bool as_root) const
+Command Engine::job_command(ContainerSpec spec) const
 {
     auto local = *this;
     local.sees_our_files = true;
-    return capture(local.run_command(
-        {.name = new_container_name("job"),
-         .image = image,
-         .command = command_line,
-         .folder = "/",
-         .mounts = mounts,
-         .settings = {.limits = {.open_files = 8192}, .sudo = as_root, .waive = {"memory", "cpus", "pids"}},
-         .as_root = as_root}));
+    spec.name = new_container_name("job");
+    spec.folder = "/";
+    spec.settings = {.limits = {.open_files = 8192}, .sudo = spec.as_root, .waive = {"memory", "cpus", "pids"}};
+    return local.run_command(spec);
+}
+
+Output Engine::run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts,
+                           bool as_root) const
+{
+    return capture(job_command({.image = image, .command = command_line, .mounts = mounts, .as_root = as_root}));
+}
+
+void Engine::give_to_agent(const std::string& image, std::vector<Mount> mounts) const
+{
+    std::erase_if(mounts, [](const Mount& mount) { return mount.kind != Mount::Kind::volume; });
+    Strings line{"chown", "-hR", fmt::format("{}:{}", agent_ids().first, agent_ids().second)};
+    for (const auto& mount : mounts)
+        line.push_back(mount.target);
+    if (const auto output = run_briefly(image, line, mounts, true); output.status != 0)
+        throw Error(fmt::format("cannot give the agent its volumes: {}", trim(output.errors)),
+                    "`git sandbox volumes reset` starts them anew");
+}
+
+Strings Engine::volumes() const
+{
+    const auto listing =
+        is_cluster() ? "" : output_of(command({"volume", "ls", "--quiet"}), {.timeout = engine_patience});
+    const auto names = split(listing, "\n");
+    return {names.begin(), names.end()};
 }
 
 bool has_own_kernel(std::string_view runtime)

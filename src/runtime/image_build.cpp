@@ -149,6 +149,7 @@ void learn_from_image(Backend& backend, User& user)
     const TempFolder probe(engine.scratch_folder());
     const auto token = probe.path().filename().string();
     write_file(probe.path() / "token", token, 0644);
+    fs::permissions(probe.path(), fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
     auto question = "cat /probe/token 2>/dev/null; echo\n" + std::string(Mirrors::question());
     for (const auto& [name, table] : tool_catalogue()["tools"].items())
         if (table.contains("probe"))

@@ -44,6 +44,9 @@ InitLink::InitLink(const Backend& backend, const Launch& launch) : engine_(backe
     try {
         if (may_link_by_socket(backend))
             listener_ = listen_on_socket_file(launch.inbox / "link");
+        // The agent may be another user. No other on the host can enter the inbox.
+        if (listener_)
+            fs::permissions(launch.inbox / "link", fs::perms::all);
     } catch (const Error& failure) {
         // Some file systems hold no socket, as WSL's Windows drives do not.
         log_line("link", failure.what());
@@ -70,7 +73,6 @@ std::optional<Multiplexer> InitLink::try_connect(const Container& container, int
             return std::nullopt;
         listener_.reset();
         fs::remove(launch_.inbox / "link");
-        init_process_ = open_peer_process(socket.get());
         return link_over(std::move(socket));
     }
     if (engine_.is_cluster()) {
@@ -95,11 +97,6 @@ try {
     }
 } catch (const std::exception& failure) {
     log_line("link", failure.what());
-}
-
-bool InitLink::wait_for_init_to_end(int timeout_ms) const
-{
-    return wait_to_read(init_process_.get(), timeout_ms);
 }
 
 } // namespace git_sandbox

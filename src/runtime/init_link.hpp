@@ -28,18 +28,12 @@ public:
     /// An `exec` fails until the container is up, and is then tried again.
     bool can_fail_early() const { return attach_.has_value(); }
 
-    /// Only where init is a process that we can see.
-    bool can_watch_init() const { return static_cast<bool>(init_process_); }
-
-    bool wait_for_init_to_end(int timeout_ms) const;
-
 private:
     void keep_linked(const Container& container, Fd socket) const;
 
     const Engine& engine_;
     const Launch& launch_;
     Fd listener_;
-    Fd init_process_;
     std::optional<Process> attach_;
     std::atomic<bool> is_stopping_ = false;
     std::thread resumer_;

@@ -32,7 +32,7 @@ void add_mount(const Engine& engine, const ContainerSpec& spec, const Mount& mou
     // Podman 4 knows only this spelling for a volume.
     if (mount.kind == Mount::Kind::read_only_volume)
         text += ",ro";
-    if (mount.kind == Mount::Kind::bare_volume && !engine.is_podman)
+    if (mount.kind != Mount::Kind::volume && !mount.is_bind() && !engine.is_podman)
         text += ",volume-nocopy";
     append(arguments, Strings{"--mount", text});
 }
@@ -127,7 +127,9 @@ Command Engine::run_command(const ContainerSpec& spec) const
         arguments.emplace_back("--interactive");
     if (spec.input == ContainerSpec::Input::terminal)
         arguments.emplace_back("--tty");
-    if (spec.input != ContainerSpec::Input::none && sees_our_files)
+    // Docker would look for its keys in the copy's bytes, if it were given any.
+    if (spec.input != ContainerSpec::Input::none && sees_our_files &&
+        (is_podman || spec.input == ContainerSpec::Input::terminal))
         arguments.push_back(detach_keys_option());
     add_confinement(*this, spec, arguments);
     add_network(*this, spec, arguments);

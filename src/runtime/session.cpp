@@ -6,8 +6,9 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/signal_watch.hpp"
 #include "git_sandbox/network/sockets.hpp"
+#include "git_sandbox/runtime/copy_link.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
 #include "git_sandbox/runtime/terminal_relay.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
 #include "init_link.hpp"
 #include "limit_checks.hpp"
 #include "linked_streams.hpp"
@@ -17,6 +18,7 @@
 
 #include <fmt/ranges.h>
 
+#include <future>
 #include <set>
 #include <thread>
 
@@ -37,6 +39,17 @@ std::map<std::string, std::uint64_t> numbers_in(std::string_view message)
     return numbers;
 }
 
+/// What we hand in lies in folders that only the user can enter, so this shows it to nobody else on the host.
+void let_anyone_read(const std::vector<Mount>& mounts)
+{
+    Command command{{"chmod", "-R", "a+rX", "--"}};
+    for (const auto& mount : mounts)
+        if (mount.kind == Mount::Kind::read_only && is_within(mount.target, parent_folder(inbox_path)) &&
+            !is_within(mount.target, borrowed_path))
+            command.arguments.push_back(mount.source);
+    output_of(command);
+}
+
 ContainerSpec with_init(ContainerSpec spec, const InitLink& link)
 {
     spec.command.insert(spec.command.begin(), {init_path, link.carrier(), "sh", std::string(inbox_path) + "/enter.sh"});
@@ -51,8 +64,7 @@ public:
         : backend_(backend), launch_(launch), policy_(make_policy(), launch.live_allow_file),
           refused_(launch.inbox / refused_hosts_name, launch.expected_refusals), proxy_(proxy_options()),
           ports_(std::in_place, launch.ports_folder, backend.settings.network.find_free_port),
-          container_(Container::named(backend.engine, launch.spec.name)),
-          transfer_{launch.spec.mounts, launch.left_behind, launch.inbox.parent_path()}
+          container_(Container::named(backend.engine, launch.spec.name))
     {
     }
 
@@ -70,7 +82,7 @@ public:
         }
         if (stage_ != Stage::ended)
             remove_container();
-        else if (backend_.engine.sees_our_files)
+        else
             wait_until_removed();
     }
 
@@ -101,20 +113,42 @@ public:
         log_line("container", hello_);
         require_observed_limits(backend_, fields_of(hello_));
         result_.limits = numbers_in(hello_);
-        is_first_process_ = result_.limits["pid"] == 1;
         result_.limits.erase("pid");
         if (launch_.check_tool_store)
             launch_.check_tool_store(fields_of(hello_)["tools"]);
+        if (fields_of(hello_).contains("volumes") && !backend_.engine.is_cluster())
+            backend_.engine.give_to_agent(launch_.spec.image, launch_.spec.mounts);
         turn_.reset();
-        if (!backend_.engine.sees_our_files)
-            transfer_.note_start(*container_);
         throw_if_interrupted();
         if (!launch_.services.empty())
             for (services_.emplace(backend_, launch_).start(); !services_->are_ready();)
                 throw_if_interrupted();
-        if (const auto breach = launch_.stop.reason_to_kill())
-            throw Error(breach->facts.at(0) + " was replaced or removed while the container started",
-                        "run the command again");
+    }
+
+    Fd open_copy()
+    {
+        auto [ours, links] = socket_pair();
+        link_.value().open(std::move(links), 0);
+        return std::move(ours);
+    }
+
+    void serve_during(const std::function<void()>& job)
+    {
+        auto done = std::async(std::launch::async, [&] {
+            const Handle<int, wake> waking(&wake_end_);
+            job();
+        });
+        bool is_interrupted = false;
+        for (is_woken_ = false; link_ && !is_woken_;) {
+            // Once the command has run, not even a Ctrl-C may cost its result.
+            is_interrupted = stage_ != Stage::running && signals_ && SignalWatch::take() != 0;
+            if (is_interrupted || !link_->step(tick_ms))
+                link_.reset();
+        }
+        done.wait();
+        if (is_interrupted)
+            throw Error("interrupted before the agent started");
+        done.get();
     }
 
     std::vector<Published> published() const { return ports_.value().all(); }
@@ -136,31 +170,35 @@ public:
         released_at_ = Clock::now();
         if (streams_)
             streams_->announce(link_.value());
+        if (terminal_)
+            terminal_->start_input();
         link_.value().send_message(go);
     }
 
-    Outcome wait()
+    Outcome wait(const std::function<void()>& at_end)
     {
-        while (link_ && !has_client_ended() && link_->step(tick_ms))
+        while (link_ && !has_command_ended_ && !has_client_ended() && link_->step(tick_ms))
             look_around();
-        // The last message may still be on its way.
-        for (int tries = 0; link_ && !status_ && tries < 40 && link_->step(tick_ms); ++tries) {
-        }
         if (terminal_)
             terminal_->stop_input();
+        if (has_command_ended_ && at_end)
+            serve_during(at_end);
+        if (link_)
+            link_->send_message("leave");
+        // The last message may still be on its way.
+        for (int tries = 0; link_ && !status_ && tries < (has_command_ended_ ? 2000 : 40) && link_->step(tick_ms);
+             ++tries) {
+        }
         let_init_end();
         result_.network = proxy_.stop();
         result_.fetched = proxy_.fetched();
         services_.reset();
         ports_.reset();
         // The engine takes a tenth of a second to remove a container, in which the caller can get on.
-        const bool is_empty = wait_until_container_is_empty();
-        result_.exit_code = is_empty || !engine_ ? status_.value_or(128 + SIGKILL) : engine_->wait();
+        result_.exit_code = status_ || !engine_ ? status_.value_or(128 + SIGKILL) : engine_->wait();
         stage_ = Stage::ended;
         streams_.reset();
-        if (!is_empty)
-            terminal_.reset();
-        if (!is_empty && backend_.engine.sees_our_files)
+        if (!status_ && engine_)
             wait_until_removed();
         note_why_it_ended();
         signals_.reset();
@@ -168,31 +206,19 @@ public:
         return result_;
     }
 
-    void fetch_result(Outcome& outcome)
-    {
-        if (backend_.engine.sees_our_files)
-            return;
-        // A second Ctrl-C must not cost the result.
-        const auto signals = launch_.is_in_background ? nullptr : std::make_unique<SignalWatch>();
-        const auto losses = transfer_.fetch_result(*container_);
-        if (!losses.empty() && outcome.exit_code == 0)
-            outcome.exit_code = 1;
-        result_.notes = losses;
-        remove_container();
-        append(outcome.notes, result_.notes);
-    }
-
     /// Only an init that said goodbye, followed by an engine that reports its status, is known to be gone.
     void wait_until_removed()
     {
         const bool is_gone = engine_ && engine_->wait() == status_.value_or(-1);
         terminal_.reset();
-        if (!is_gone)
+        if (!is_gone || !backend_.engine.sees_our_files)
             remove_container();
     }
 
 private:
     enum class Stage : unsigned char { starting, started, running, ended };
+
+    static void wake(const int* pipe) { send_all(*pipe, "x"); }
 
     Policy make_policy() const
     {
@@ -245,6 +271,8 @@ private:
         way_in_.emplace(backend_, launch_);
 
         const auto& engine = backend_.engine;
+        if (!engine.is_agent_the_user())
+            let_anyone_read(launch_.spec.mounts);
         const auto client =
             container_->set_up(with_init(launch_.spec, *way_in_), backend_.settings, [this](std::string_view what) {
                 if (launch_.user != nullptr)
@@ -253,7 +281,8 @@ private:
             });
         if (launch_.spec.input == ContainerSpec::Input::terminal && launch_.streams.input == STDIN_FILENO)
             terminal_.emplace(TerminalRelay::Options{engine, launch_.spec.name, launch_.takes_images,
-                                                     launch_.inbox / refused_hosts_name});
+                                                     launch_.inbox / refused_hosts_name,
+                                                     launch_.inbox / held_files_name});
         const auto streams = terminal_ ? terminal_->streams() : launch_.streams;
         if (client)
             engine_.emplace(*client, streams,
@@ -302,6 +331,7 @@ private:
         link_ = way_in_.value().try_connect(*container_, tick_ms);
         if (!link_)
             return;
+        link_->watch(wake_.read_end.get(), [this] { is_woken_ = !receive_some(wake_.read_end.get(), 0).empty(); });
         link_->on_message = [this](std::string_view message) { take(message); };
         link_->on_open = [this](std::uint16_t port, std::string_view host) {
             if (port == 0 && streams_)
@@ -334,6 +364,12 @@ private:
             link_.value().send_message(
                 fmt::format("name {} {}", query.substr(0, 10), fmt::join(proxy_.allowed_ports(host), " ")));
         }
+        has_command_ended_ |= message == "ended";
+        // The agent has taken Ctrl-Z. It cannot suspend us by itself.
+        if (message == "stopped" && terminal_ && terminal_->take_recent_key())
+            is_to_suspend_ = true;
+        else if (message == "stopped")
+            link_.value().send_message("resume");
         if (message.starts_with("bye")) {
             result_.usage = numbers_in(message);
             status_ = static_cast<int>(result_.usage["status"] % 256);
@@ -353,15 +389,26 @@ private:
         check_reasons_to_stop();
     }
 
+    /// Returns when the user's shell brings us back.
+    void suspend()
+    {
+        link_.value().send_message("pause");
+        const auto begun = Clock::now();
+        if (terminal_)
+            terminal_->stop_input();
+        SignalWatch::suspend();
+        if (terminal_)
+            terminal_->start_input();
+        released_at_ += Clock::now() - begun;
+        link_.value().send_message("resume");
+    }
+
     void check_reasons_to_stop()
     {
-        if (const auto breach = launch_.stop.reason_to_kill()) {
-            result_.notes.push_back(*breach);
-            link_.reset();
-            return kill();
-        }
         // A Ctrl-C reaches the engine's client too, which passes it on to the agent.
         const int signal = signals_ ? SignalWatch::take() : 0;
+        if (std::exchange(is_to_suspend_, false) || signal == SIGTSTP)
+            return suspend();
         if (streams_ && (signal == SIGINT || signal == SIGQUIT))
             link_.value().send_message(fmt::format("signal {}", signal));
         const auto reason = signal == SIGHUP    ? Finding{"stopped/hangup"}
@@ -401,17 +448,6 @@ private:
         }
     }
 
-    /// The kernel reports the end of a PID namespace's first process only once all of the others are gone.
-    bool wait_until_container_is_empty()
-    {
-        if (!status_ || !is_first_process_ || !way_in_.value().can_watch_init())
-            return false;
-        while (!way_in_.value().wait_for_init_to_end(tick_ms))
-            if (engine_.value().try_wait())
-                return false;
-        return true;
-    }
-
     const Backend& backend_;
     const Launch& launch_;
     std::optional<SignalWatch> signals_;
@@ -421,7 +457,10 @@ private:
     Proxy proxy_;
     std::optional<PublishedPorts> ports_;
     std::unique_ptr<Container> container_;
-    Transfer transfer_;
+    /// Ends the link's wait when a job is done.
+    Pipe wake_;
+    int wake_end_ = wake_.write_end.get();
+    bool is_woken_ = false;
     std::optional<InitLink> way_in_;
     std::optional<TerminalRelay> terminal_;
     /// The engine's client, or else what does its job.
@@ -436,7 +475,8 @@ private:
     std::optional<FileLock> turn_;
     Stage stage_ = Stage::starting;
     std::string hello_;
-    bool is_first_process_ = false;
+    bool has_command_ended_ = false;
+    bool is_to_suspend_ = false;
     /// The command's, once init has said goodbye.
     std::optional<int> status_;
     bool was_killed_ = false;
@@ -467,14 +507,19 @@ void Session::release()
     supervisor_->release();
 }
 
-Outcome Session::wait()
+Outcome Session::wait(const std::function<void()>& at_end)
 {
-    return supervisor_->wait();
+    return supervisor_->wait(at_end);
 }
 
-void Session::fetch_result(Outcome& outcome)
+Fd Session::open_copy()
 {
-    supervisor_->fetch_result(outcome);
+    return supervisor_->open_copy();
+}
+
+void Session::serve_during(const std::function<void()>& job)
+{
+    supervisor_->serve_during(job);
 }
 
 void Session::wait_until_removed()
@@ -491,10 +536,20 @@ Outcome run_container(const Backend& backend, const Launch& launch)
 {
     Session session(backend, launch);
     session.wait_until_ready();
+    const auto& mounts = launch.spec.mounts;
+    const auto written = std::ranges::find(mounts, Mount::Kind::read_write, &Mount::kind);
+    if (backend.engine.sees_our_files || written == mounts.end()) {
+        session.release();
+        return session.wait();
+    }
+    // The folder was sent there, and has to be brought back.
+    CopyLink link(session.open_copy());
     session.release();
-    auto outcome = session.wait();
-    session.fetch_result(outcome);
-    return outcome;
+    return session.wait([&] {
+        link.open({written->target});
+        if (const auto missed = link.get_into(written->source, link.below("")); !missed.empty())
+            throw Error("cannot bring back " + join_some(missed));
+    });
 }
 
 } // namespace git_sandbox

@@ -13,13 +13,6 @@ void StopConditions::watch_disk(const fs::path& folder, std::uint64_t least_free
         floors_.emplace_back(folder, std::min<std::uint64_t>(least_free, space.available / 2));
 }
 
-void StopConditions::watch_mount(const fs::path& tree, const std::string& path, std::uint64_t inode)
-{
-    std::erase_if(mounted_, [&](const auto& known) { return std::get<1>(known) == path; });
-    if (inode != 0)
-        mounted_.emplace_back(tree, path, inode);
-}
-
 std::optional<Finding> StopConditions::reason_to_stop(std::chrono::steady_clock::duration running) const
 {
     if (std::error_code unseen; fs::exists(request_file, unseen))
@@ -30,14 +23,6 @@ std::optional<Finding> StopConditions::reason_to_stop(std::chrono::steady_clock:
         if (std::error_code unknown; fs::space(folder, unknown).available < floor)
             return Finding{"stopped/disk", "", {format_size(floor)}};
     return other_reason ? other_reason() : std::nullopt;
-}
-
-std::optional<Finding> StopConditions::reason_to_kill() const
-{
-    for (const auto& [tree, path, inode] : mounted_)
-        if (identity_of(tree / path).inode != inode)
-            return Finding{"stopped/mount", "", {path}};
-    return std::nullopt;
 }
 
 } // namespace git_sandbox

@@ -55,11 +55,10 @@ TerminalRelay::TerminalRelay(Options options) : options_(std::move(options))
     screen_.mark = "[sandbox]";
     // For terminals that take no text for the clipboard. What the user has not just asked for stays out of it.
     screen_.on_copy = [this](const std::string& text) {
-        if (Clock::now() - last_key_.exchange({}) < 2s)
+        if (take_recent_key())
             use_clipboard("copy", text);
     };
     send_all(STDOUT_FILENO, "\x1b[22;0t" + screen_.title());
-    input_ = std::thread([this] { carry_input(); });
     output_ = std::thread([this] { carry_output(); });
 }
 
@@ -76,6 +75,17 @@ Process::Streams TerminalRelay::streams() const
 {
     const int side = inner_.program_side.get();
     return {side, side, ::isatty(STDERR_FILENO) == 1 ? side : STDERR_FILENO};
+}
+
+bool TerminalRelay::take_recent_key()
+{
+    return Clock::now() - last_key_.exchange({}) < 2s;
+}
+
+void TerminalRelay::start_input()
+{
+    stops_input_ = false;
+    input_ = std::thread([this] { carry_input(); });
 }
 
 void TerminalRelay::stop_input()
@@ -163,16 +173,27 @@ std::string TerminalRelay::hand_in(std::string_view image, std::string_view exte
 
 std::string TerminalRelay::news()
 {
-    if (const auto now = identity_of(options_.refused_file); std::exchange(refused_seen_, now) == now)
-        return {};
-    const Fd file(::open(options_.refused_file.c_str(), O_RDONLY | O_CLOEXEC));
-    const auto text = file ? read_all(file.get()) : "";
-    const auto hosts = lines(trim(text));
-    const auto latest = hosts.empty() ? "" : printable(hosts.back());
-    screen_.mark = hosts.empty() ? "[sandbox]" : fmt::format("[sandbox: refused {}]", latest);
-    if (std::exchange(refused_count_, hosts.size()) >= hosts.size())
-        return screen_.title();
-    return fmt::format("{}\x1b]9;git-sandbox refused {}; `git sandbox allow` offers it\a\a", screen_.title(), latest);
+    bool has_changed = false;
+    std::string alerts;
+    Strings marks;
+    for (auto& notices : notices_) {
+        if (const auto now = identity_of(notices.file); std::exchange(notices.seen, now) != now) {
+            has_changed = true;
+            const Fd file(::open(notices.file.c_str(), O_RDONLY | O_CLOEXEC));
+            const auto text = file ? read_all(file.get()) : "";
+            std::string fresh;
+            notices.latest.clear();
+            for (const auto line : split(text, "\n"))
+                if (notices.latest = printable(cut(line, ": ").first); notices.told.insert(notices.latest).second)
+                    fresh = notices.latest;
+            if (!fresh.empty())
+                alerts += fmt::format("\x1b]9;git-sandbox {} {}; {}\a\a", notices.verb, fresh, notices.advice);
+        }
+        if (!notices.latest.empty())
+            marks.push_back(fmt::format("{} {}", notices.verb, notices.latest));
+    }
+    screen_.mark = marks.empty() ? "[sandbox]" : fmt::format("[sandbox: {}]", join(marks, ", "));
+    return has_changed ? screen_.title() + alerts : "";
 }
 
 } // namespace git_sandbox

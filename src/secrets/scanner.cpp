@@ -81,7 +81,9 @@ ScanResult Scanner::scan_tree(const fs::path& tree, View& listing, Purpose purpo
             continue;
         if (entry.has(Entry::unreadable))
             result.skipped.push_back(entry.path + " (cannot be read)");
-        else if (entry.kind == Entry::Kind::file && entry.identity.size > max_file_size_)
+        // Ignored data is where a dump or a database is, so none is lent to the agent unread.
+        else if (entry.kind == Entry::Kind::file && entry.identity.size > max_file_size_ &&
+                 (purpose != Purpose::masking || !entry.is_ignored()))
             result.skipped.push_back(fmt::format("{} (larger than {})", entry.path, format_size(max_file_size_)));
         else if (entry.kind == Entry::Kind::file)
             files.push_back(&entry);

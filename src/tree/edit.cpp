@@ -1,8 +1,8 @@
 #include "git_sandbox/tree/edit.hpp"
 
 #include "git_sandbox/base/parallel.hpp"
-#include "git_sandbox/tree/copy.hpp"
 #include "git_sandbox/tree/walk.hpp"
+#include "git_sandbox/tree/write_entry.hpp"
 
 #include <fcntl.h>
 
@@ -11,11 +11,6 @@
 namespace git_sandbox {
 
 namespace {
-
-bool is_folder(const std::optional<Entry>& side)
-{
-    return side && side->kind == Entry::Kind::folder;
-}
 
 /// A folder's own time moves with each rename in it, so only what it holds can tell.
 bool was_written_after(const Mover& mover, const Entry& entry, std::int64_t time_ns)

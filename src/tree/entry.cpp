@@ -18,7 +18,8 @@ bool Entry::same_as(const Entry& other) const
         return false;
     if (is_opaque())
         return identity.inode == other.identity.inode;
-    return permissions == other.permissions && (!has_content() || same_content(other));
+    // A symlink's mode means nothing, and differs between systems.
+    return (permissions == other.permissions || kind == Kind::symlink) && (!has_content() || same_content(other));
 }
 
 bool Entry::looks_like(const Entry& other) const
@@ -45,7 +46,7 @@ Entry Entry::of(std::string path, const struct stat& facts)
 bool Entry::must_be_private() const
 {
     return status >= Status::newly_ignored || identity.size > large_file_size ||
-           (flags & (secret | filtered | nested)) != 0;
+           (flags & (secret | filtered | nested | masked | unsettled)) != 0;
 }
 
 } // namespace git_sandbox

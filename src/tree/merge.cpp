@@ -242,6 +242,8 @@ std::optional<Side> merge_sides(const Repository& repository, const Side& base, 
 {
     if (same(ours, base) || same(ours, theirs))
         return std::make_optional(theirs);
+    if (same(theirs, base))
+        return std::make_optional(ours);
     const auto merged = merge_files(repository, base, ours, theirs);
     return merged ? std::make_optional(merged) : std::nullopt;
 }

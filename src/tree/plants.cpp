@@ -41,6 +41,15 @@ bool blocks_git(const Entry& entry)
            (entry.kind == Entry::Kind::fifo && (name == ".gitignore" || name == ".gitattributes"));
 }
 
+bool is_guarded(const Entry& entry, const Strings& guarded)
+{
+    const auto path = guarded.empty() ? "" : folded(entry.path);
+    return entry.kind != Entry::Kind::folder && std::ranges::any_of(guarded, [&](const std::string& guard) {
+               return is_within(path, folded(guard)) ||
+                      (entry.kind == Entry::Kind::symlink && is_within(folded(guard), path));
+           });
+}
+
 std::vector<Plant> find_plants(const std::vector<Change>& changes, const View& after, const Strings& guarded)
 {
     std::map<std::string, std::string> kinds;
@@ -48,15 +57,11 @@ std::vector<Plant> find_plants(const std::vector<Change>& changes, const View& a
         if (!change.after)
             continue;
         const auto& path = change.path();
-        const bool is_link = change.after->kind == Entry::Kind::symlink;
-        const auto reaches = [&](const std::string& guard) {
-            return is_within(folded(path), folded(guard)) || (is_link && is_within(folded(guard), folded(path)));
-        };
         if (change.after->kind == Entry::Kind::dot_git)
             kinds[path] = "repository";
         else if (blocks_git(*change.after))
             kinds[path] = "blocks-git";
-        else if (change.after->kind != Entry::Kind::folder && std::ranges::any_of(guarded, reaches))
+        else if (is_guarded(*change.after, guarded))
             kinds[path] = "guarded";
         else if (const auto head = head_of_bare_repository(path, after))
             kinds[*head] = "bare-repository";

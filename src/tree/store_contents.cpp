@@ -69,7 +69,8 @@ std::vector<Job> jobs_for(View& view, const StoreOptions& options)
     for (auto& entry : view.entries) {
         const Job job{&entry, staged.find(entry.path)};
         const bool is_in_git = job.is_staged() && entry.storage == Storage::repository;
-        const bool is_new_output = entry.status == Entry::Status::generated && options.moment == Moment::later;
+        const bool is_new_output =
+            entry.status == Entry::Status::generated && (options.moment == Moment::later || !options.with_build_output);
         if (!is_for_storing(entry) || std::ranges::binary_search(left_out, &entry))
             forget_content(entry);
         else if (!is_in_git && !is_new_output)
@@ -132,10 +133,13 @@ public:
             if (const auto target = read_link_beneath(root_.get(), entry.path))
                 store_bytes(job, *target);
         } else if (const auto file = open_regular_beneath(root_.get(), entry.path)) {
-            if (entry.identity.size <= large_file_size)
-                store_bytes(job, read_all(file.get()));
-            else
+            const auto content = entry.identity.size <= large_file_size ? read_all(file.get()) : "";
+            if (entry.identity.size > large_file_size)
                 store_large(job, file.get());
+            if (FileIdentity::of(status_of(file.get())) != entry.identity)
+                entry.set(Entry::unsettled);
+            if (!entry.is_stored())
+                store_bytes(job, content);
         }
         if (!entry.is_stored())
             entry.set(Entry::unreadable);
@@ -215,16 +219,6 @@ std::vector<const Entry*> files_past_limit(const View& listing, std::uint64_t ig
     });
     std::ranges::sort(ignored);
     return ignored;
-}
-
-std::uint64_t unstored_size(const View& surveyed, std::uint64_t ignored_limit)
-{
-    const auto left_out = files_past_limit(surveyed, ignored_limit);
-    std::uint64_t total = 0;
-    for (const auto& entry : surveyed.entries)
-        if (!entry.is_stored() && is_for_storing(entry) && !std::ranges::binary_search(left_out, &entry))
-            total += cost_of(entry);
-    return total;
 }
 
 std::uint64_t room_for_records(const View& view)

@@ -1,6 +1,7 @@
 #include "git_sandbox/tree/survey.hpp"
 
 #include "git_sandbox/base/collections.hpp"
+#include "git_sandbox/tree/merge.hpp"
 #include "git_sandbox/tree/plants.hpp"
 #include "git_sandbox/tree/walk.hpp"
 #include "ignore_rules.hpp"
@@ -138,7 +139,7 @@ private:
         });
     }
 
-    /// Enters the folders that only have a dependency folder's name, or that had no volume. False when none is
+    /// Enters the folders that only have a dependency folder's name, or that the base did not have. False when none is
     /// left.
     bool open_folders()
     {
@@ -150,15 +151,13 @@ private:
             undecided.push_back(&entry);
             probes.push_back(probe_in(entry.path));
         }
-        const auto ignored = options_.base != nullptr ? std::vector<bool>(probes.size()) : rules_.ignored(probes);
+        const auto ignored = options_.base == nullptr || options_.closes_new_folders ? rules_.ignored(probes)
+                                                                                     : std::vector<bool>(probes.size());
         std::vector<Entry> found;
         for (std::size_t i = 0; i < undecided.size(); ++i) {
             auto& folder = *undecided[i];
             const auto& owner = result_.repository_of(folder.path);
-            const bool has_volume = options_.base != nullptr ? was_closed(folder)
-                                                             : ignored[i] && !options_.settings.share_dependencies &&
-                                                                   !any_below(owner.index, within(owner, folder.path));
-            if (has_volume)
+            if (was_closed(folder) || (ignored[i] && !any_below(owner.index, within(owner, folder.path))))
                 folder.status = Status::generated;
             else if (::access((options_.tree / folder.path).c_str(), R_OK | X_OK) != 0)
                 folder.set(Entry::unreadable);

@@ -196,10 +196,19 @@ std::optional<View> View::load_if_whole(const fs::path& file)
 View View::load(const fs::path& file)
 {
     const auto bytes = read_all(open_file(file, O_RDONLY).get());
+    try {
+        return decode(bytes);
+    } catch (const Error& failure) {
+        throw Error(fmt::format("{}: {}", file.string(), failure.what()));
+    }
+}
+
+View View::decode(std::string_view bytes)
+{
     BinaryReader in(bytes);
     const auto version = parse_number(cut(in.get_text(), format).second).value_or(0);
     if (version < 1 || version > current_version)
-        throw Error(file.string() + " is damaged, or comes from a newer git-sandbox");
+        throw Error("a stored file is damaged, or comes from a newer git-sandbox");
     View view;
 
     in.get(view.clock_ns);

@@ -27,7 +27,14 @@ void take_step()
 extern "C" {
 
 decltype(renameat) __real_renameat;
+decltype(renameat2) __real_renameat2;
 decltype(posix_spawnp) __real_posix_spawnp;
+
+int __wrap_renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags)
+{
+    take_step();
+    return __real_renameat2(from_folder, from, to_folder, to, flags);
+}
 
 int __wrap_renameat(int from_folder, const char* from, int to_folder, const char* to)
 {

@@ -9,7 +9,7 @@
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/run/finish.hpp"
 #include "git_sandbox/run/run_agent.hpp"
-#include "git_sandbox/tree/copy.hpp"
+#include "git_sandbox/tree/write_entry.hpp"
 
 #include <ostream>
 
@@ -31,20 +31,6 @@ Git make_repository(const fs::path& folder)
     return {folder, folder / ".git", folder / ".git", folder / ".git/index"};
 }
 
-Git make_agents_git(const Git& git, const Run& run, const fs::path& tree)
-{
-    const auto folder = private_git_dir(run.folder(), 0);
-    make_private_git_dir(git, run.before().repositories.front(), git.config(), {folder, "/borrowed"});
-    write_file(folder / "objects/info/alternates", (git.common_dir / "objects\n").string());
-    return {tree, folder, folder, folder / "index"};
-}
-
-std::string as_agent(const Git& git, const std::string& script)
-{
-    return output_of(
-        {{"sh", "-ec", script}, {{"GIT_DIR", git.git_dir}, {"GIT_WORK_TREE", git.work_tree}}, git.work_tree});
-}
-
 } // namespace
 
 std::ostream& operator<<(std::ostream& out, const Picture& picture)
@@ -59,6 +45,7 @@ TestRepo::TestRepo(std::vector<Flag> flags)
     : flags_(std::move(flags)), repository(make_repository(fs::canonical(folder_.path()))), journal(repository, nobody)
 {
     flags_.push_back({"--offline", "audit.offline", "true"});
+    inputs_.emplace(RunInputs::from_tree(repository, flags_));
 }
 
 std::string TestRepo::sh(const std::string& script) const
@@ -104,43 +91,50 @@ Picture TestRepo::picture() const
 
 unsigned TestRepo::run(const std::function<void(const Git&)>& agent, Isolated isolated)
 {
-    const auto& inputs = inputs_.emplace(RunInputs::from_tree(repository, flags_));
-    auto listing = survey_work_tree(repository, journal, inputs, nullptr, nobody);
-    auto run = journal.begin(Kind::run, "agent", {listing, isolated == Isolated::yes});
-    inputs.save(run);
-    take_snapshot(repository, journal, inputs, run, "before", std::move(listing), nobody);
-    if (run.record.is_isolated)
-        run.hold("before", copy_tree(repository, run.before(), run.copy_folder(), Spare::take))
-            .save(run.view_file("before"));
-    run.save(RunSetup{.guarded = paths_git_runs(root(), repository.git(), repository.git().config())});
-    live_ = &run;
-    agent(agents_git_.emplace(make_agents_git(repository.git(), run, run.tree(repository))));
-    taker_.reset();
-    run.record.exit_code = 0;
-    finish_run(repository, journal, inputs, run, {}, nobody);
-    journal.end(run);
-    return run.record.id;
+    inputs_.emplace(RunInputs::from_tree(repository, flags_));
+    LiveRun started(*this, isolated);
+    auto* const outer = std::exchange(live_, &started);
+    agent(started.git);
+    live_ = outer;
+    return started.finish();
 }
 
 unsigned TestRepo::run(const std::string& script, Isolated isolated)
 {
-    return run([&](const Git& git) { as_agent(git, script); }, isolated);
+    return run([&](const Git&) { live_->sh(script); }, isolated);
 }
 
 std::string TestRepo::step(const std::string& script, const std::string& prompt)
 {
-    auto progress = live_->progress();
-    progress.label.turn += std::exchange(progress.label.prompt, prompt) == prompt ? 0 : 1;
-    live_->save(progress);
-    auto output = as_agent(agents_git_.value(), script);
-    (taker_ ? *taker_ : taker_.emplace(repository, inputs(), *live_)).take(progress.label);
-    return output;
+    return live_->step(script, prompt);
 }
 
 unsigned TestRepo::snapshot()
 {
     return begin_snapshot_run(repository, journal, inputs_.emplace(RunInputs::from_tree(repository, flags_)), nobody)
         .record.id;
+}
+
+unsigned TestRepo::by_hand(const std::string& script)
+{
+    const auto id = snapshot();
+    sh(script);
+    return id;
+}
+
+Decided TestRepo::apply(unsigned id, OnConflict on_conflict)
+{
+    Transaction transaction(repository, journal, nobody, id, Kind::keep, "apply");
+    return apply_live_run(transaction, inputs(), Ledger::of(transaction.run).pending(), on_conflict);
+}
+
+Strings TestRepo::held(unsigned id)
+{
+    Strings found;
+    for (const auto& file : journal.find(id).value().held())
+        if (file.reason != Hold::none)
+            found.push_back(file.path + " " + Json(file.reason).get<std::string>());
+    return found;
 }
 
 Decided TestRepo::keep(unsigned id, OnConflict on_conflict)
@@ -173,15 +167,22 @@ Decided TestRepo::revert_with(unsigned id, const std::vector<unsigned>& earlier,
 
 Decided TestRepo::rewind(unsigned id, unsigned step)
 {
+    const auto went = state(id) == RunState::live ? std::optional(live_->go_back({std::nullopt, step})) : std::nullopt;
     Transaction transaction(repository, journal, nobody, id, Kind::rewind, "revert");
-    return rewind_run(transaction, inputs(), step);
+    return went ? record_live_rewind(transaction, went->from, step, went->paths)
+                : rewind_run(transaction, inputs(), step);
 }
 
 Decided TestRepo::undo()
 {
     const auto decision = decision_to_undo(journal);
+    const auto went = decision.is_live_rewind() && state(decision.run) == RunState::live
+                          ? std::optional(live_->go_back({decision.to_step, decision.from_step}))
+                          : std::nullopt;
     Transaction transaction(repository, journal, nobody, decision.run, Kind::undo, "undo");
-    return undo_decision(transaction, inputs_.value(), decision);
+    transaction.operation.undoes = decision.number;
+    return went ? record_live_rewind(transaction, decision.to_step, decision.from_step, went->paths)
+                : undo_decision(transaction, inputs_.value(), decision);
 }
 
 Review TestRepo::review(unsigned id)

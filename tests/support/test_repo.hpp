@@ -5,7 +5,7 @@
 #include "git_sandbox/decide/revert.hpp"
 #include "git_sandbox/journal/inputs.hpp"
 #include "git_sandbox/journal/transaction.hpp"
-#include "git_sandbox/review/step_taker.hpp"
+#include "live_run.hpp"
 
 namespace git_sandbox {
 
@@ -38,14 +38,22 @@ public:
 
     Picture picture() const;
 
-    enum class Isolated : unsigned char { no, yes };
-    /// The agent gets its own git directory, on the tree or a copy. Returns the run's number.
+    using Isolated = git_sandbox::Isolated;
+
+    /// The agent gets its own git directory, on its copy. Returns the run's number.
     unsigned run(const std::function<void(const Git&)>& agent, Isolated isolated = Isolated::no);
     unsigned run(const std::string& script, Isolated isolated = Isolated::no);
     unsigned snapshot();
+    /// A snapshot, and then the script in the work tree itself.
+    unsigned by_hand(const std::string& script);
     /// From within a run: the agent does the script for this prompt, and a step is taken. Returns the script's output.
     std::string step(const std::string& script, const std::string& prompt = "");
 
+    /// The run of which `run` is in the middle.
+    LiveRun& live() { return *live_; }
+
+    /// Of a live run, all that is held or has not been applied.
+    Decided apply(unsigned id, OnConflict on_conflict = OnConflict::refuse);
     Decided keep(unsigned id, OnConflict on_conflict = OnConflict::refuse);
     Committed commit(unsigned id, const CommitOptions& options = {}, const std::vector<unsigned>& earlier = {});
     Decided revert(unsigned id, const Strings& paths = {});
@@ -61,15 +69,20 @@ public:
     /// "KIND PATH" for each finding of the review.
     Strings findings(unsigned id);
 
+    /// "PATH REASON" for each file that is held.
+    Strings held(unsigned id);
+
+    const std::vector<Flag>& flags() const { return flags_; }
+
+    const fs::path& volumes() const { return volumes_.path(); }
+
 private:
     TempFolder folder_;
+    TempFolder volumes_;
     std::vector<Flag> flags_;
     /// As the latest run froze them.
     std::optional<RunInputs> inputs_;
-    /// The agent's, while a run is live.
-    std::optional<Git> agents_git_;
-    std::optional<StepTaker> taker_;
-    const Run* live_ = nullptr;
+    LiveRun* live_ = nullptr;
 
 public:
     User nobody;

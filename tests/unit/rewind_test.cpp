@@ -37,7 +37,8 @@ TEST_CASE("going back to a step keeps the user's later edits, and undo takes it 
     repo.sh("echo mine >> README");
     const auto before = repo.picture();
     repo.rewind(run, 2);
-    CHECK(repo.sh("cat two x.log src/a; tail -1 README") == "2\nlog\na\nmine\n");
+    CHECK(repo.sh("cat two src/a; tail -1 README") == "2\na\nmine\n");
+    CHECK(repo.held(run) == Strings{"x.log ignored"});
     CHECK(repo.state(run) == RunState::undecided);
     repo.undo();
     CHECK(repo.picture() == before);
@@ -145,11 +146,11 @@ TEST_CASE("a live isolated run is applied at its latest step, again later, and a
     const auto run = repo.run(
         [&](const Git&) {
             repo.step("sed -i s/^1$/one/ README; echo draft > draft");
-            repo.keep(1);
+            repo.apply(1);
             CHECK(repo.sh("head -1 README; cat draft; echo mine >> README") == "one\ndraft\n");
-            CHECK(contains(refusal_of([&] { repo.keep(1); }), "applied already"));
+            CHECK(contains(refusal_of([&] { repo.apply(1); }), "applied already"));
             repo.step("sed -i s/^one$/ONE/ README; rm draft");
-            repo.keep(1);
+            repo.apply(1);
             CHECK(repo.read("draft") == "(missing)");
             repo.undo();
             CHECK(repo.read("draft") == "draft\n");
@@ -169,7 +170,7 @@ TEST_CASE("what was applied from a live run can be reverted, or committed, thoug
         const auto run = repo.run(
             [&](const Git&) {
                 repo.step("echo draft > draft");
-                repo.keep(1);
+                repo.apply(1);
                 repo.step(commits ? "mv draft final" : "rm draft");
             },
             Isolated::yes);
@@ -248,6 +249,7 @@ TEST_CASE("whatever an agent does, each step gives its tree back")
             story += fmt::format("back to {}\n", step);
             INFO(story);
             repo.rewind(1, step);
+            repo.state(1) == RunState::live ? repo.apply(1) : repo.keep(1);
             REQUIRE(repo.picture().files == pictures[step].files);
         };
         repo.run([&](const Git&) {
@@ -259,6 +261,7 @@ TEST_CASE("whatever an agent does, each step gives its tree back")
                               "\n";
                 story += script;
                 repo.step(script + fmt::format("echo {} > turn", turn));
+                repo.apply(1);
                 pictures.push_back(repo.picture());
             }
             go_back();

@@ -1,6 +1,6 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
-#include "git_sandbox/run/screen.hpp"
+#include "git_sandbox/review/screen.hpp"
 #include "test.hpp"
 #include "test_repo.hpp"
 

@@ -11,17 +11,19 @@ TEST_CASE("all spellings of a path fold to one")
     CHECK(folded("cafe") != folded("café"));
 }
 
-TEST_CASE("what git on the host would run is set aside in any spelling")
+TEST_CASE("what git on the host would run stays out of the work tree in any spelling")
 {
     TestRepo repo;
     repo.sh("git config core.hooksPath crochets-é");
     const auto run = repo.run("mkdir -p a/.GIT/hooks b/.g\u200cit c/Objects c/ref\u017f CROCHETS-E\u0301;"
                               "touch c/head CROCHETS-E\u0301/pre-commit; mkfifo .gitmodule\u017f");
     const auto found = repo.findings(run);
-    for (const auto* plant : {"repository a/.GIT", "repository b/.g\u200cit", "bare-repository c/head",
-                              "guarded CROCHETS-E\u0301/pre-commit", "blocks-git .gitmodule\u017f"}) {
+    for (const auto* plant :
+         {"set-aside/repository a/.GIT", "set-aside/repository b/.g\u200cit", "set-aside/bare-repository c/head",
+          "runs-on-host/guarded CROCHETS-E\u0301/pre-commit", "left-inside/special .gitmodule\u017f"}) {
         INFO(join(found, "\n"));
-        CHECK(has(found, std::string("set-aside/") + plant));
+        CHECK(has(found, plant));
+        CHECK_FALSE(fs::exists(repo.root() / cut(plant, " ").second));
     }
 }
 

@@ -18,7 +18,7 @@ public:
               repo.repository, repo.inputs(), run_, &repo.inputs().settings.agents.at("claude"),
               [&](auto text, auto most) { return repo.inputs().scanner().masked_start(text, most); }, launch_)
     {
-        watch_.start();
+        watch_.start(repo.live().exchange.value());
     }
 
     bool type(const std::string& prompt)
@@ -29,7 +29,7 @@ public:
 
     bool call(const std::string& command)
     {
-        repo_.sh(command);
+        repo_.live().sh(command);
         const Json block{{"type", "tool_use"}, {"name", "Bash"}, {"input", {{"command", command}}}};
         messages_.push_back({{"role", "assistant"}, {"content", Json::array({block})}});
         return ask();
@@ -85,7 +85,7 @@ TEST_CASE("a step is labelled with the prompt and the calls that led to it, and 
         talk.type("Use " + key);
         talk.call("ls");
         talk.call("touch one # " + key);
-        repo.sh("touch by-a-background-job");
+        repo.live().sh("touch by-a-background-job");
         talk.type("Again");
         talk.call("touch two");
         talk.headers = {{"X-Claude-Code-Agent-Id", "a"}};
@@ -137,18 +137,18 @@ TEST_CASE("with a limit on tokens, a reply that does not say its cost stops the 
     });
 }
 
-TEST_CASE("with no relay, a step is taken once the tree is quiet")
+TEST_CASE("with no relay, a change starts an exchange once the copy is quiet")
 {
     TestRepo repo;
     const auto run = repo.run([&](const Git&) {
         const auto live = std::move(repo.journal.live().at(0));
         Launch launch;
         StepWatch watch(repo.repository, repo.inputs(), live, nullptr, {}, launch);
-        watch.start();
+        watch.start(repo.live().exchange.value());
         for (const auto step : {1, 2})
-            repo.sh(fmt::format("touch file{0}; timeout 60 sh -c "
-                                "'until git rev-parse -q --verify refs/sandbox/1/steps/{0}; do sleep 0.05; done'",
-                                step));
+            repo.live().sh(
+                fmt::format("touch file{0}; timeout 60 sh -c 'until test -e {1}/file{0}; do sleep 0.05; done'", step,
+                            repo.root().string()));
     });
     CHECK(labels_of(repo, run).size() == 2);
 }

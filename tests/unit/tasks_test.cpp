@@ -136,8 +136,8 @@ TEST_CASE("going back to before a run takes the user's later edits too, and undo
     repo.commit(repo.run("echo a > new; echo x > run.log"));
     repo.sh("echo mine > new; touch note; git add note");
     repo.run("echo b > new; rm README");
-    CHECK(
-        contains(refusal_of([&] { repo.revert_with(2, {1}); }), "between the runs, you edited the same lines of new"));
+    CHECK(contains(refusal_of([&] { repo.revert_with(2, {1}); }),
+                   "the agent went on from lines that you had edited, in new"));
     const auto end = repo.picture();
     repo.revert_with(2, {1}, 1);
     CHECK(repo.picture() == start);

@@ -82,6 +82,7 @@ TEST_CASE("a step keeps secrets and ignored files out of the repository's object
     CHECK_FALSE(contains(objects, made_up_key()));
     CHECK_FALSE(contains(objects, "private"));
     repo.rewind(run, 2);
+    repo.keep(run);
     CHECK(contains(repo.read("conf"), made_up_key()));
     CHECK(repo.read("x.log") == "private\nstill private\n");
 }
@@ -95,25 +96,22 @@ TEST_CASE("a secret or a file that runs on the host is named though a later step
     std::map<std::string, std::string> steps;
     for (const auto& risk : repo.review(run).audit.risks)
         CHECK(steps.emplace(risk.path, risk.step).second);
-    CHECK(steps == std::map<std::string, std::string>{{"conf", "1.2"}, {".envrc", "1.3"}, {"sub/.git", "1.3"}});
-    CHECK(repo.review(run).audit.has_serious());
+    CHECK(steps == std::map<std::string, std::string>{{"conf", "1.2"}, {".envrc", "1.3"}});
 
     repo.rewind(run, 3);
-    CHECK(repo.sh("ls -d .envrc sub/.git 2> /dev/null || true") == ".envrc\n");
+    CHECK(repo.held(run) == Strings{".envrc runs-on-host", "conf secret"});
+    CHECK(repo.sh("ls -d .envrc conf sub/.git 2> /dev/null || true").empty());
 }
 
-TEST_CASE("a FIFO on which git would wait costs a step its files, and hides no plant")
+TEST_CASE("a FIFO on which git would wait never comes out, and costs a step nothing")
 {
     TestRepo repo;
     const auto run = repo.run([&](const Git&) {
-        CHECK_THROWS_WITH(repo.step("mkfifo .gitattributes; mkdir -p sub/.git; touch one"), Catch::Contains("FIFO"));
+        repo.step("mkfifo .gitattributes; mkdir -p sub/.git; touch one");
+        CHECK(repo.sh("ls -A") == ".git\n.gitignore\nREADME\none\nsrc\n");
         repo.step("rm -r .gitattributes sub");
     });
-    Strings named;
-    for (const auto& risk : repo.review(run).audit.risks)
-        named.push_back(risk.path + " " + risk.step);
-    CHECK(named == Strings{".gitattributes 1.1", "sub/.git 1.1"});
-    CHECK(files_of_steps(repo, run) == Strings{"", "one"});
+    CHECK(files_of_steps(repo, run) == Strings{"one"});
 }
 
 TEST_CASE("what stays to the end is named once, and with no step")
@@ -180,6 +178,7 @@ TEST_CASE("gc keeps what a run's steps need, and prunes them with the run")
     prune_runs(repo.repository, repo.journal, {.keep_runs = 5, .keep_days = 5}, false);
     repo.sh("git gc -q --prune=now");
     repo.rewind(run, 1);
+    repo.keep(run);
     CHECK(repo.read("x.log") + repo.read("one") == "only in a step\nthis too\n");
 
     repo.revert(run);

@@ -110,7 +110,7 @@ TEST_CASE("the agent's list of rebase steps never reaches the host")
     repo.sh(fmt::format("{}git checkout -q other; git rebase main || true", diverged));
     const auto before = state_of(repo);
     const auto id = repo.run(fmt::format(
-        "{}GIT_EDITOR=true git rebase --continue || echo 'exec touch ran' >> $GIT_DIR/rebase-merge/git-rebase-todo",
+        "{}GIT_EDITOR=true git rebase --continue || echo 'exec touch ran' >> .git/rebase-merge/git-rebase-todo",
         resolve));
     CHECK(contains(refusal_of([&] { repo.keep(id); }), "at a later step"));
     CHECK(contains(refusal_of([&] { repo.commit(id); }), "at a later step"));

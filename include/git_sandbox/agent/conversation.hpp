@@ -1,6 +1,6 @@
 #pragma once
 
-#include "git_sandbox/agent/exchange.hpp"
+#include "git_sandbox/agent/model_talk.hpp"
 #include "git_sandbox/config/agent.hpp"
 #include "git_sandbox/network/proxy.hpp"
 

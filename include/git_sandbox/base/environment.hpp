@@ -7,6 +7,8 @@ namespace git_sandbox {
 /// Empty where the variable is not set.
 std::string environment(const std::string& name);
 fs::path home_folder();
+/// As it was when the program started.
+unsigned users_umask();
 /// Our folders under the XDG base directories.
 fs::path config_folder();
 fs::path cache_folder();

@@ -38,8 +38,13 @@ void widen_pipe(int fd);
 /// This process's environment, as "NAME=VALUE" up to a null.
 char** all_variables();
 
-/// The process at the other end of a socket file, which can be read once it has ended.
-/// None outside Linux, and for a process that cannot be seen from here.
-Fd open_peer_process(int socket);
+enum class Rename : unsigned char {
+    /// Fails with EEXIST where something is there.
+    no_replace,
+    /// Each takes the place of the other.
+    exchange,
+};
+/// In one step. False, with errno set, on a failure: EINVAL where the file system cannot do it.
+bool rename_at(int from_folder, const std::string& from, int to_folder, const std::string& to, Rename how);
 
 } // namespace git_sandbox

@@ -70,6 +70,7 @@ struct Settings {
         bool extensions{};
         bool conversations{};
         Strings mounts;
+        Strings outputs;
         std::uint64_t min_free_disk{};
     } run;
 
@@ -139,8 +140,6 @@ struct Settings {
         std::uint64_t ignored_limit{};
         Strings dependency_folders;
         Strings build_folders;
-        bool share_dependencies{};
-        Strings expected_folders;
         bool commits{};
     } snapshot;
 
@@ -155,6 +154,7 @@ struct Settings {
     struct Gc {
         unsigned keep_runs{};
         unsigned keep_days{};
+        std::uint64_t keep_size{};
     } gc;
 
     HookPlace commit_hooks{};

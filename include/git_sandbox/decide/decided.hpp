@@ -27,8 +27,8 @@ struct Decided {
 Merge merge_into(Transaction& transaction, const View& now, const std::vector<Change>& changes,
                  MergeOptions options = {});
 
-/// Surveys the tree as it is now. With the run's own snapshot as the base, a dependency folder that the run made is
-/// seen into, and can be removed.
+/// Surveys the tree as it is now. The run's own view of it is the base, so that the agent's edits to ignore rules
+/// expose no file.
 const View& survey_for(Transaction& transaction, const RunInputs& inputs);
 
 /// Ends a transaction that gives the run another result: its present one with these changes.

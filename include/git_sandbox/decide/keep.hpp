@@ -8,16 +8,21 @@ namespace git_sandbox {
 
 enum class OnConflict : unsigned char { refuse, mark };
 
-/// Leaves the result in the work tree, bringing it there first if it is isolated, and gives the agent's branches their
-/// names. Of a live run, it brings in the steps that have not been applied yet.
+/// Leaves the result in the work tree, bringing there first what is held or isolated, and gives the agent's branches
+/// their names.
 Decided keep_run(Transaction& transaction, const RunInputs& inputs, const HookRunner& run_hooks = {},
                  OnConflict on_conflict = OnConflict::refuse);
+
+/// Brings in these pending changes of a live run's ledger; or of an isolated one, the steps that have not been applied.
+Decided apply_live_run(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& held,
+                       OnConflict on_conflict = OnConflict::refuse);
 
 /// What becomes of the user's own work in the agent's commits.
 enum class Mine : unsigned char { ask, take_out, leave_in };
 Histories histories_of(Transaction& transaction, Mine mine);
 
-/// The view as it is now. `decided` gets what brings into it an isolated run's result, and the hooks' edits to that.
+/// The view as it is now. `decided` gets what brings into it the rest of the run's result, and the hooks' edits to
+/// that.
 const View& begin_keeping(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& edits,
                           Decided& decided, OnConflict on_conflict = OnConflict::refuse);
 

@@ -14,9 +14,12 @@ std::map<std::string, std::vector<AgentHistory::Commit>> commits_leaving(const R
 
 Decided revert_paths(Transaction& transaction, const RunInputs& inputs, const Strings& paths);
 
+/// Whether the user has just seen the versions that a decision leads to. Others have to pass the gate.
+enum class Seen : unsigned char { yes, no };
+
 /// Undoes part of the run. Each change leads from the run's result to what is to stay of it.
 Decided turn_down(Transaction& transaction, const RunInputs& inputs, const std::vector<Change>& changes,
-                  const Strings& paths);
+                  const Strings& paths, Seen seen = Seen::yes);
 
 /// The latest decision of this worktree that is in effect, and is not itself an undo.
 Operation decision_to_undo(Journal& journal);

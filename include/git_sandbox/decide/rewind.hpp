@@ -4,11 +4,14 @@
 
 namespace git_sandbox {
 
-/// Takes the transaction's run to one of its steps. An ended run is then undecided, with that step as its result and
-/// the agent's commits until then. A live one has its files set, and gets a step that says so.
+/// Takes the transaction's ended run to one of its steps. It is then undecided, with that step as its result and the
+/// agent's commits until then.
 Decided rewind_run(Transaction& transaction, const RunInputs& inputs, unsigned step);
 
-/// For a rewind of a live run, or the undo of one, whether or not the run has ended since.
+/// A live run's own process moves its files, and adds a step that says so. This records that it has, for `undo`.
+Decided record_live_rewind(Transaction& transaction, unsigned from, unsigned to, const Strings& paths);
+
+/// For a rewind that was made while the run was live, or the undo of one, once the run has ended.
 Decided undo_live_rewind(Transaction& transaction, const RunInputs& inputs, const Operation& decision);
 
 } // namespace git_sandbox

@@ -67,6 +67,11 @@ std::vector<AgentWorktree> read_worktrees(const fs::path& private_git_dir);
 
 /// As the agent's git directory has them now. Nothing is imported, so it has no commits.
 AgentHistory read_agent_refs(const fs::path& private_git_dir, const GitState& before);
+/// True while the agent's files are those of another branch, or of a commit on the way of a rebase or a bisect.
+/// A branch that it has made from where it was is none of those.
+bool has_other_history(const fs::path& private_git_dir, const GitState& before);
+/// Its `core.hooksPath`, where that is a plain relative path. Else "".
+std::string agents_hooks_path(const fs::path& private_git_dir);
 /// An imported history, set back to what `read_agent_refs` once gave. A ref goes where its commit was not imported, as
 /// one that the agent amended later was not.
 AgentHistory history_as_at(const Git& git, const GitState& before, AgentHistory then);

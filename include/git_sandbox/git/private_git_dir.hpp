@@ -25,6 +25,9 @@ struct Borrowed {
 std::vector<Borrowed> make_private_git_dir(const Git& git, const GitState& state,
                                            const std::vector<Git::Setting>& config, const PrivateGitOptions& options);
 
+/// The line of an ignore file that matches this path alone.
+std::string exclude_pattern(std::string_view path);
+
 /// For one that has just been made.
 void add_setting(const fs::path& private_git_dir, const std::string& key, const std::string& value);
 

@@ -26,7 +26,7 @@ struct Hunk {
     std::string replacement;
 };
 
-std::vector<Hunk> hunks_between(std::string_view before, std::string_view after);
+std::vector<Hunk> hunks_between(std::string_view before, std::string_view after, unsigned context_lines = 3);
 /// Applies some of the hunks that hunks_between gave, in their order.
 std::string apply_hunks(std::string_view before, const std::vector<Hunk>& hunks);
 

@@ -14,8 +14,6 @@ public:
     static RunInputs from_tree(const Repository& repository, const std::vector<Flag>& flags);
     /// As they were saved, with a later command's flags on top.
     static RunInputs of(const Repository& repository, const Run& run, const std::vector<Flag>& flags = {});
-    /// For a new run while another has the tree: only the repository's files are that one's.
-    static RunInputs beside(const Repository& repository, const Run& live, const std::vector<Flag>& flags);
 
     void add(const std::vector<Flag>& flags);
     void save(const Run& run) const;

@@ -55,7 +55,6 @@ public:
     std::vector<std::pair<AgentWorktree, RunRecord>> agent_worktrees(const std::string& worktree, unsigned from = 0);
     /// Those that have not ended, whether or not their process still runs.
     std::vector<Run> live();
-    std::optional<Run> live_in_tree();
     /// Those of this worktree whose process is gone, or that ask for a review. The caller now holds them.
     std::vector<Run> claim_abandoned();
 

@@ -14,7 +14,7 @@ struct Operation {
         run,
         /// A run with no container.
         snapshot,
-        /// Also `apply`, which is the keep of an isolated run.
+        /// Also `apply`, which is the keep of an isolated or a live run.
         keep,
         commit,
         /// `commit --branch`, which leaves HEAD and the tree alone.
@@ -28,7 +28,7 @@ struct Operation {
         rewind,
     };
 
-    static constexpr int current_format = 2;
+    static constexpr int current_format = 3;
     int format = current_format;
     /// Its place in the journal.
     unsigned number = 0;
@@ -79,7 +79,13 @@ struct Operation {
     /// Made up from a record of format 1, which has too little to undo a decision by.
     bool is_migrated = false;
 
+    /// A run whose views are of the agent's copy. Before format 3 they were of a folder on the host.
+    bool has_copy() const { return kind == Kind::run && format >= 3; }
+
     bool is_decision() const { return kind > Kind::snapshot; }
+
+    /// Or the undo of one.
+    bool is_live_rewind() const { return is_live && from_step + to_step > 0 && kind != Kind::keep; }
 
     bool decides(unsigned run_id) const { return run == run_id || std::ranges::find(also, run_id) != also.end(); }
 
@@ -134,8 +140,12 @@ struct RunRecord : Operation {
     bool is_rejected = false;
     /// The folder with the run's result: its own, or that of the latest pick.
     std::string result_folder;
+    /// The folder that lists what is held. Empty once a decision has brought it all out, or dropped it.
+    std::string held_folder;
     /// Those in effect that a revert has to take back, oldest first.
     std::vector<Operation> decisions;
+    /// The keeps and commits in effect that have written files, live ones too.
+    std::vector<Operation> bringings;
     /// For an isolated run, those that have written its files into the work tree; and the step that was applied last.
     std::vector<Operation> applies;
     unsigned applied_step = 0;

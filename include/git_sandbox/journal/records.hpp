@@ -1,6 +1,6 @@
 #pragma once
 
-#include "git_sandbox/agent/exchange.hpp"
+#include "git_sandbox/agent/model_talk.hpp"
 #include "git_sandbox/audit/release.hpp"
 #include "git_sandbox/audit/report.hpp"
 #include "git_sandbox/git/agent_history.hpp"
@@ -16,17 +16,14 @@ struct RunSetup {
     std::string engine;
     std::string container;
     std::string image;
+    /// The name of the agent's copy, and its volume.
+    std::string copy;
+    std::string volume;
     Strings masked;
-    /// Paths made only to be mounted on.
-    Strings mount_points;
     /// Paths that git on the host runs.
     Strings guarded;
-    /// On an engine that cannot see our files, what has to be fetched back.
-    std::vector<Mount> transfers;
-    Strings left_behind;
-    unsigned root_permissions = 0755;
     bool has_terminal = false;
-    /// The dependency folders that have volumes, and the services' containers.
+    /// The copy's dependency folders, and the services' containers.
     Strings install_folders;
     Strings services;
     /// Within the tree.
@@ -36,9 +33,9 @@ struct RunSetup {
     /// Those of earlier runs that the container starts with.
     std::vector<AgentWorktree> worktrees;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, masked, mount_points,
-                                                guarded, transfers, root_permissions, has_terminal, install_folders,
-                                                services, start_folder, arguments, worktrees, left_behind)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunSetup, folder, engine, container, image, copy, volume, masked,
+                                                guarded, has_terminal, install_folders, services, start_folder,
+                                                arguments, worktrees)
 
 struct FileSummary {
     std::string path;
@@ -97,12 +94,17 @@ struct RunEvents {
     std::vector<HostTraffic> network;
     std::vector<Fetched> fetched;
     std::vector<AgentHistory> histories;
-    /// Set-aside and foreign-owned files, and edits to masks.
+    /// What was set aside, and what stays in the sandbox.
     std::vector<Finding> risks;
     Strings set_aside;
     std::map<std::string, std::uint64_t> usage;
     /// Those that the agent made, changed or removed.
     std::vector<AgentWorktree> worktrees;
+
+    /// Files in which the agent went on from lines that the user had written during the run.
+    Strings entangled;
+    /// By build folder, how many files the run wrote there. They stay in the copy.
+    std::map<std::string, std::size_t> built;
 
     /// Nobody is there to decide, though somebody was.
     bool was_hung_up() const { return std::ranges::find(notes, "stopped/hangup", &Finding::kind) != notes.end(); }
@@ -114,7 +116,7 @@ struct RunEvents {
     }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(RunEvents, notes, network, fetched, histories, risks, set_aside, usage,
-                                                worktrees)
+                                                worktrees, entangled, built)
 
 /// The agent's histories as they are to reach the branches.
 struct Histories {

@@ -2,6 +2,7 @@
 
 #include "git_sandbox/agent/conversation.hpp"
 #include "git_sandbox/base/file_lock.hpp"
+#include "git_sandbox/journal/held.hpp"
 #include "git_sandbox/journal/operation.hpp"
 #include "git_sandbox/journal/records.hpp"
 #include "git_sandbox/tree/mover.hpp"
@@ -31,11 +32,14 @@ public:
         return join_path(fmt::format("refs/sandbox/{}", record.id), name);
     }
 
-    /// Where an isolated run's copy is.
-    fs::path copy_folder() const { return folder() / "tree"; }
+    /// While it is live: what has come from the agent's copy and is in no view, such as its worktrees.
+    fs::path arrivals_folder() const { return folder() / "tree"; }
 
-    /// What the agent works in.
-    fs::path tree(const Repository& repository) const { return record.is_isolated ? copy_folder() : repository.root(); }
+    /// The build output that has been fetched.
+    fs::path outputs_folder() const { return folder() / "outputs"; }
+
+    /// The paths that were asked for.
+    fs::path outputs_file() const { return folder() / "outputs.json"; }
 
     /// Within `.git/sandbox`, as a Place has it: the nth of the things that were set aside.
     Place aside(std::size_t index) const { return {record.folder() + "/aside", std::to_string(index)}; }
@@ -80,6 +84,9 @@ public:
 
     const View& before() const { return view("before"); }
 
+    /// The work tree as the run found it, with all that the agent does not get.
+    const View& as_found() const { return has_view("start") ? view("start") : before(); }
+
     /// `before`, less what earlier runs had left uncommitted: the user's own work. Kept where the agent committed.
     const View& users_own() const { return has_view("own") ? view("own") : before(); }
 
@@ -87,6 +94,13 @@ public:
     const View& result() const { return view_in(result_file()); }
 
     std::vector<Change> changes() const { return changes_between(before(), result()); }
+
+    /// What of an ended run's result the work tree does not have yet. An isolated run has none, and is applied whole.
+    std::vector<HeldFile> held() const;
+    /// From the work tree to the result, for those.
+    std::vector<Change> held_changes() const;
+    /// The run's changes as far as the work tree has them. Edits to masks are never among them.
+    std::vector<Change> changes_in_tree() const;
 
     RunRecord record;
     /// For a range: its runs, and the files in which the user's edits between them overlap theirs.
@@ -127,13 +141,13 @@ inline fs::path private_git_dir(const fs::path& folder, std::size_t index)
     return folder / "git" / std::to_string(index);
 }
 
-/// What the container has as the folder above the work tree, so that `git worktree add ../NAME` lasts.
+/// The agent's worktrees that lie beside the work tree, as `git worktree add ../NAME` makes them.
 inline fs::path beside_folder(const fs::path& folder)
 {
     return folder / "beside";
 }
 
-/// The mask that the agent has, and may edit; and the mask as it was made.
+/// Before format 3, masks were in no view. These are the mask as the agent left it, and as it was made.
 inline fs::path mask_file(const fs::path& folder, std::size_t index)
 {
     return folder / "masks" / std::to_string(index);

@@ -26,7 +26,7 @@ class Timeline {
 public:
     explicit Timeline(const Run& run) : run_(run), folder_(run.folder() / "steps") {}
 
-    /// Held to add a step, and by whatever must not have one added meanwhile.
+    /// Held for each exchange, and by whatever must not have one meanwhile.
     FileLock lock() const { return FileLock::wait_for(run_.folder() / "steps.lock"); }
 
     /// Its contents must be stored, and its ref set.
@@ -44,11 +44,10 @@ public:
     /// Throws an Error that says which there are.
     void require(std::uint64_t number) const;
 
-    /// What the steps from the first to the last have changed, both included.
-    std::vector<Change> changes(unsigned first, unsigned last) const;
-
-    /// What steps leave out is as the run found it.
-    View view_at(unsigned number) const { return with_changes(run_.before(), changes(1, number)); }
+    /// What the steps from the first to the last have changed, both included, without the user's edits between them.
+    std::vector<Change> changes(const Repository& repository, unsigned first, unsigned last) const;
+    /// The run's view `before`, with the steps until that one.
+    View view_at(const Repository& repository, unsigned number) const;
 
     /// The last step of each prompt that has led to the run's result, oldest first.
     std::vector<Step> ends_of_prompts() const;

@@ -2,20 +2,21 @@
 
 #include "git_sandbox/journal/inputs.hpp"
 #include "git_sandbox/journal/journal.hpp"
+#include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/tree/merge.hpp"
 #include "git_sandbox/tree/survey.hpp"
 
 namespace git_sandbox {
 
-/// Held by whatever decides a run of this worktree, or begins one in it. A transaction that a crash left open is
+/// Held by whatever decides a run of this worktree, or exchanges files with it. A transaction that a crash left open is
 /// rolled back first.
 FileLock lock_tree(const Repository& repository, Journal& journal, User& user);
 
 /// The same rollback, for any command. It does nothing where the lock is held.
 void roll_back_abandoned(const Repository& repository, Journal& journal, User& user);
 
-/// Throws an Error that names the run which has the work tree.
-void require_no_live_run(Journal& journal);
+/// The same lock for an exchange, which waits only for a moment.
+std::optional<FileLock> try_lock_tree(const Repository& repository, Journal& journal);
 
 /// The only code that writes the user's tree, index or refs for a decision, which thus happens whole or not at all.
 /// It locks, prepares, syncs its intent, writes, syncs again, and then records the operation in the journal.
@@ -31,7 +32,7 @@ public:
     ~Transaction();
 
     /// Either of these comes first where anything is to be written: all of the view as it is now, or git's part alone.
-    const View& survey(const RunInputs& inputs, const View* base);
+    const View& survey(const RunInputs& inputs, const View* base, NewFolders folders = NewFolders::are_entered);
     const View& read_git();
 
     /// The operation's own, once it is known whether it surveys.

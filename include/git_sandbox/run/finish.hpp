@@ -5,10 +5,15 @@
 
 namespace git_sandbox {
 
-/// All that follows the container: takes the tree back from the agent, snapshots it, and reviews it. What it finds is
-/// noted in the run's record, for Journal::end. After a crash at any point it can be run again.
-Review finish_run(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, RunEvents events,
-                  User& user);
+/// All that follows the last exchange: imports the agent's commits and worktrees, and reviews the result. What it finds
+/// is noted in the run's record, for Journal::end. After a crash at any point it can be run again.
+Review finish_run(const Repository& repository, Journal& journal, const RunInputs& inputs, Run& run, User& user);
+
+/// Is there once the copy has been filled. Before that, what the copy holds is nobody's work.
+inline fs::path started_file(const Run& run)
+{
+    return run.folder() / "started";
+}
 
 /// Room on the disk that the run holds until its end, so that an agent who fills the disk cannot stop that.
 inline fs::path reserve_file(const Run& run)

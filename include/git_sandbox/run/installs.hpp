@@ -4,16 +4,15 @@
 
 namespace git_sandbox {
 
-// The host and the sandbox each have their own dependency folders. These tell when one has fallen behind.
-
-/// The folders whose manifest is not as it was when the latest run in the work tree ended.
-Strings outdated_installs(const Repository& repository, const View& listing, const Strings& folders);
-void note_installs(const Repository& repository, const View& after, const Strings& folders);
+// The host and the sandbox each have their own dependency folders.
 
 /// "FOLDER (MANIFEST)" for each one whose manifest the run changed.
 Strings installs_changed_by(const Run& run);
 
-/// Removes the copies of isolated runs that have been decided, and those that a crash has left.
-void remove_spent_installs(const Repository& repository, Journal& journal, const Settings& settings);
+/// Removes the copies that are spent, with their volumes. Of the others, the latest of each kind stays.
+void remove_spent_copies(const Repository& repository, Journal& journal, const Settings& settings);
+/// The same where the latest stays only for gc.keep_days, and with any volume that belongs to no copy.
+/// Returns how many volumes were removed.
+std::size_t prune_volumes(const Repository& repository, Journal& journal, const Settings& settings);
 
 } // namespace git_sandbox

@@ -1,16 +1,18 @@
 #pragma once
 
-#include "git_sandbox/review/step_taker.hpp"
+#include "git_sandbox/agent/model_talk.hpp"
+#include "git_sandbox/exchange/exchange.hpp"
+#include "git_sandbox/exchange/requests.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
 #include "git_sandbox/runtime/session.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
 
 #include <condition_variable>
 #include <thread>
 
 namespace git_sandbox {
 
-/// Decides when a live run gets a step, and what it is labelled with; and counts what the model spends.
-/// Nothing that goes wrong with a step reaches the agent: it is noted for the review.
+/// Decides when a live run has an exchange, and what its step is labelled with; and counts what the model spends.
+/// Nothing that goes wrong with one reaches the agent: it is noted for the review.
 class StepWatch {
 public:
     /// Joins the launch, whose session must end first. The agent is null for `shell` and `run`.
@@ -21,8 +23,8 @@ public:
 
     ~StepWatch() { stop(); }
 
-    /// Once the run has its first snapshot.
-    void start();
+    /// The exchange is this one's alone until it is stopped.
+    void start(Exchange& exchange);
     void stop();
 
 private:
@@ -32,24 +34,16 @@ private:
     /// True for a request of the user's own conversation.
     bool take_question(const ModelRequest& request);
     void take_step(Clock::time_point asked);
-    void watch_for_quiet();
-    void fetch_changes() const;
+    void watch_between_turns();
+    WentBack serve(const std::optional<WayBack>& way);
     /// Under the mutex, and saves the result.
     void change(const std::function<void(Progress&)>& edit);
-    void attempt(const std::function<void(StepTaker&)>& job);
-
-    const Repository& repository_;
     const RunInputs& inputs_;
     /// Its own, since a Run is for one thread.
     Run run_;
     Agent agent_;
     AgentWords words_;
     TextMask mask_;
-    bool is_relayed_;
-    bool takes_steps_ = false;
-    /// Only on an engine that cannot see our files.
-    std::unique_ptr<Container> container_;
-    Transfer transfer_;
 
     std::mutex mutex_;
     Progress progress_;
@@ -62,8 +56,9 @@ private:
     std::condition_variable woken_;
 
     std::mutex taking_;
-    std::optional<StepTaker> taker_;
+    Exchange* exchange_ = nullptr;
     Clock::time_point last_begun_;
+    Clock::time_point failed_at_;
     std::thread thread_;
 };
 

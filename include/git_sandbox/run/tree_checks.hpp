@@ -12,6 +12,9 @@ Strings check_uncommitted(const Git& git, const View& listing, const Settings::R
 /// Refuses a work tree that cannot be given to an agent.
 void check_work_tree(const Git& git);
 
+/// Tells the user what the agent gets read-only.
+void tell_what_is_lent(const View& listing, std::uint64_t ignored_limit, User& user);
+
 /// Tells the user what a revert could not bring back.
 void tell_what_is_not_kept(const View& listing, std::uint64_t ignored_limit, User& user);
 

@@ -3,6 +3,8 @@
 #include "git_sandbox/base/finding.hpp"
 #include "git_sandbox/runtime/engine.hpp"
 
+#include <memory>
+
 namespace git_sandbox {
 
 /// One container, by its name: all that the back ends do in different ways. It outlasts this object.
@@ -30,13 +32,9 @@ public:
     /// Nothing while it runs, and where the engine has no more to say than its client does.
     virtual std::optional<Finding> why_it_ended() const { return std::nullopt; }
 
-    // These are for an engine that cannot see our files.
-
-    /// Whatever has become of the container, has `exec_on_files` work. False where its files are gone.
-    virtual bool open_files() const = 0;
-    virtual Command exec_on_files(const Strings& command) const = 0;
-    /// The last resort: one that prints a whole folder or file as a tar, with no help from inside.
-    virtual std::optional<Command> copy_out(const std::string& path) const = 0;
+    /// For when it has ended: one that serves the copy in this volume on its stdio. None where the copy is gone.
+    /// Throws an Error where the engine cannot say.
+    virtual std::optional<Command> serve_copy(const std::string& image, const std::string& volume) const = 0;
 };
 
 } // namespace git_sandbox

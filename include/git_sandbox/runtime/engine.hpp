@@ -47,8 +47,10 @@ struct Engine {
     /// As `--engine` has it.
     std::string name() const { return is_cluster() ? "kubernetes" : program; }
 
-    /// The agent's ids. They are root's where only root's would own the user's files.
+    /// The agent's ids, which are never root's.
     std::pair<unsigned, unsigned> agent_ids() const;
+    /// Where it is not, it can read only those of our files that anyone can.
+    bool is_agent_the_user() const;
 
     /// Where to put the temporary files that it must read.
     fs::path scratch_folder() const;
@@ -61,9 +63,15 @@ struct Engine {
     std::string detach_keys_option() const;
     /// `run --rm`; or, for an engine that cannot see our files, `create` with no bind mounts.
     Command run_command(const ContainerSpec& spec) const;
-    /// For short jobs of our own: no network, and no init.
+    /// For short jobs of our own: no network, no limits, and no link.
+    Command job_command(ContainerSpec spec) const;
     Output run_briefly(const std::string& image, const Strings& command_line, const std::vector<Mount>& mounts = {},
                        bool as_root = false) const;
+    /// Gives the agent all that is in those of the volumes that it can write to.
+    void give_to_agent(const std::string& image, std::vector<Mount> mounts) const;
+    /// Their names. A cluster has none.
+    Strings volumes() const;
+
     /// The runtime's flag, and the limits that Podman would otherwise try to raise.
     Strings build_options() const;
 };

@@ -47,8 +47,6 @@ struct Launch {
     /// Locked until the container is up. An engine fills an empty volume from the image, and Docker fails where two
     /// containers have it do so at once.
     fs::path turn_file;
-    /// See Transfer.
-    Strings left_behind;
     /// Is told what a remote engine's start waits for.
     User* user = nullptr;
 };
@@ -66,11 +64,14 @@ public:
     /// has not run.
     void wait_until_ready();
     std::vector<Published> published() const;
+    /// A socket for a CopyLink, once it is ready. It works only while the link is served.
+    Fd open_copy();
+    /// Serves the link while the job runs on another thread.
+    void serve_during(const std::function<void()>& job);
     void release();
-    /// Serves the network until no process of the container is left. The engine may still be removing it.
-    Outcome wait();
-    /// From an engine that cannot see our files, brings the result back. On an Error, the container is kept.
-    void fetch_result(Outcome& outcome);
+    /// Serves the link until the container has ended. The engine may still be removing it. `at_end` is run in the
+    /// same way once the command and all that it started are gone, and not at all where the container is lost first.
+    Outcome wait(const std::function<void()>& at_end = {});
     void wait_until_removed();
 
 private:
@@ -80,6 +81,9 @@ private:
 
 /// In a live run's inbox: the hosts that were refused and could be allowed, one a line.
 inline constexpr const char* refused_hosts_name = "refused";
+
+/// The same for the first of the files that are held, each with its reason.
+inline constexpr const char* held_files_name = "held";
 
 /// Pulls the images that the settings' services lack.
 void prepare_services(const Backend& backend, User& user);

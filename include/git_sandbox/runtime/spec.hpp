@@ -5,10 +5,17 @@
 namespace git_sandbox {
 
 inline constexpr const char* agent_home = "/home/agent";
+/// Left to itself, pnpm would put it beside the work tree, where it does not last.
+inline constexpr const char* pnpm_store = "/home/agent/.local/share/pnpm/store";
 /// Read-only in the container: what the host hands in.
 inline constexpr const char* inbox_path = "/run/git-sandbox/in";
+/// Read-only in the container: the objects of the user's repositories.
+inline constexpr const char* borrowed_path = "/run/git-sandbox/repositories";
 /// In the inbox: the host's authorities and the session's own.
 inline constexpr const char* certificates_name = "certificates.pem";
+/// Where init reaches the volume of the agent's copy; and that of another copy, which a new one starts from.
+inline constexpr const char* copy_path = "/var/lib/git-sandbox/copy";
+inline constexpr const char* source_copy_path = "/var/lib/git-sandbox/source";
 inline constexpr const char* init_path = "/usr/local/sbin/sandbox-init";
 /// All that apt and dpkg need.
 inline const Strings sudo_capabilities{"CHOWN",  "DAC_OVERRIDE", "FOWNER",     "SETGID",
@@ -32,7 +39,6 @@ struct Mount {
 
     bool is_bind() const { return kind == Kind::read_write || kind == Kind::read_only; }
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Mount, kind, source, target)
 
 /// One container, as a plain value.
 struct ContainerSpec {

@@ -18,7 +18,7 @@ struct Entry {
         special,
         /// A `.git` below the top. It is never entered.
         dot_git,
-        /// A dependency folder that gets a volume, or a folder that cannot be read. It is never entered.
+        /// An ignored dependency folder, or a folder that cannot be read. It is never entered.
         closed_folder,
     };
     enum class Status : unsigned char {
@@ -43,6 +43,10 @@ struct Entry {
         foreign_owner = 16,
         /// The scan found nothing, under the rules that View::scan_key names.
         scanned_clean = 32,
+        /// The content is what the agent has in place of a file with a secret.
+        masked = 64,
+        /// It was written to while it was being stored, so the scan may have seen other bytes.
+        unsettled = 128,
     };
 
     std::string path;

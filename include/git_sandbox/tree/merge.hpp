@@ -34,6 +34,8 @@ struct Merge {
     Strings unchecked;
     /// Ignored files that a program on the host has open, or that have changed since.
     Strings left_alone;
+    /// Files with secrets, in which some edit of the agent's could not be made.
+    Strings partly_masked;
 };
 
 struct MergeOptions {
@@ -51,6 +53,11 @@ Merge merge_changes(const Repository& repository, const std::vector<Change>& wan
                     const MergeOptions& options);
 
 bool same(const Side& one, const Side& other);
+
+inline bool is_folder(const Side& side)
+{
+    return side && side->kind == Entry::Kind::folder;
+}
 
 /// The same for one path. Nothing where the two overlap.
 std::optional<Side> merge_sides(const Repository& repository, const Side& base, const Side& ours, const Side& theirs);

@@ -14,6 +14,9 @@ struct Plant {
 /// `guarded` is what paths_git_runs gave before the run.
 std::vector<Plant> find_plants(const std::vector<Change>& changes, const View& after, const Strings& guarded);
 
+/// True where it is one of those paths, lies below one, or is a link on the way to one.
+bool is_guarded(const Entry& entry, const Strings& guarded);
+
 /// True for a FIFO in the place of a file that git reads, or for a link that could lead to one.
 bool blocks_git(const Entry& entry);
 

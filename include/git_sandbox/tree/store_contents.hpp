@@ -13,6 +13,8 @@ struct StoreOptions {
     std::string ref;
     fs::path view_file;
     SnapshotAs form = SnapshotAs::commit;
+    /// No agent can reach the user's, so a run has no need of it.
+    bool with_build_output = true;
 };
 
 /// Those of the files that git would store in another form.
@@ -21,9 +23,6 @@ std::vector<Entry*> with_clean_filter(const Git& git, std::vector<Entry*> entrie
 /// The ignored files that do not fit under the limit, where the smallest go first and build output goes last.
 /// In the listing's order.
 std::vector<const Entry*> files_past_limit(const View& listing, std::uint64_t ignored_limit);
-
-/// How much store_contents may have to read.
-std::uint64_t unstored_size(const View& surveyed, std::uint64_t ignored_limit);
 
 /// What a run's records can take on the disk, at most.
 std::uint64_t room_for_records(const View& view);

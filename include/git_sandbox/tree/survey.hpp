@@ -7,7 +7,6 @@
 namespace git_sandbox {
 
 struct SurveyOptions {
-    /// The work tree, or an isolated copy of it.
     fs::path tree;
     Settings::Storage settings;
     /// The state before an agent had the tree. With it, only the repositories that it knew are run git on,
@@ -15,6 +14,8 @@ struct SurveyOptions {
     const View* base = nullptr;
     /// Without a base: the file of any earlier listing of this tree, which may be missing.
     fs::path cache_file;
+    /// With a base: a dependency folder that has come since is the user's, so it is not entered either.
+    bool closes_new_folders = false;
 };
 
 /// Lists and classifies the tree, reading no file. What is unchanged keeps its id and scan result from the base or the

@@ -20,6 +20,8 @@ struct View {
     std::string scan_key;
 
     static View load(const fs::path& file);
+    /// What `save` has written.
+    static View decode(std::string_view bytes);
     /// For a cache, which may be missing or damaged.
     static std::optional<View> load_if_whole(const fs::path& file);
 

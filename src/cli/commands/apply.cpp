@@ -1,5 +1,7 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
+#include "git_sandbox/exchange/requests.hpp"
+#include "git_sandbox/journal/ledger.hpp"
 #include "git_sandbox/journal/timeline.hpp"
 
 #include <fmt/format.h>
@@ -9,19 +11,34 @@ namespace git_sandbox {
 namespace {
 
 /// A live run has had no review, so what one would stop at is shown first.
-void check_steps(Invocation& call, const Run& run)
+void check_findings(Invocation& call, const Run& run, const View& copy, const std::vector<Change>& changes)
 {
-    const Timeline timeline(run);
-    timeline.require(0);
-    const auto applied = timeline.view_at(run.record.applied_step);
-    const auto latest = timeline.view_at(timeline.count());
-    const auto review =
-        review_step(call.repository(), call.inputs(), applied, latest, changes_between(applied, latest));
+    const auto review = findings_in(call.repository(), call.inputs(), with_changes(copy, reversed(changes)), copy,
+                                    changes, run.setup().guarded);
     Page page(STDERR_FILENO);
     write_findings(page, review, "");
     call.terminal.print(page);
-    if (review.audit.has_serious())
-        call.require_consent("Apply it all the same?", "nothing was applied, since the steps have serious findings");
+    if (review.audit.has_serious() || !review.secrets.empty())
+        call.require_consent("Apply it all the same?", "nothing was applied, since there are serious findings");
+}
+
+/// Returns the held changes that the user has agreed to.
+std::vector<Change> check_live_run(Invocation& call, const Run& run)
+{
+    ask_for_exchange(call.journal(), run);
+    const Timeline timeline(run);
+    if (run.record.is_isolated) {
+        timeline.require(0);
+        const auto latest = timeline.view_at(call.repository(), timeline.count());
+        check_findings(call, run, latest,
+                       changes_between(timeline.view_at(call.repository(), run.record.applied_step), latest));
+        return {};
+    }
+    auto held = Ledger::of(run).pending();
+    if (content_changes(held, true).empty())
+        throw Error(fmt::format("run {} holds no file, so your work tree has all of its work so far", run.record.id));
+    check_findings(call, run, with_changes(run.before(), held), held);
+    return held;
 }
 
 } // namespace
@@ -30,21 +47,21 @@ CommandSpec apply_command()
 {
     const auto apply = [](Invocation& call) {
         auto run = call.chosen_run(Invocation::Wanted::any_here);
-        if (run.record.is_in_tree)
+        const auto on_conflict = call.arguments.has("--3way") ? OnConflict::mark : OnConflict::refuse;
+        const bool is_live = run.record.state == RunState::live;
+        if (!is_live && run.record.is_in_tree && run.held().empty())
             throw Error(fmt::format("run {} {}", run.record.id,
                                     run.record.is_isolated ? "has been applied already"
-                                                           : "was not isolated, so there is nothing to bring in"),
-                        "`git sandbox list` shows the runs");
-        if (run.record.state == RunState::live)
-            check_steps(call, run);
-        const auto json =
-            decide_keep(call, run, Asked::now, call.arguments.has("--3way") ? OnConflict::mark : OnConflict::refuse);
+                                                           : "holds no file, so there is nothing to bring in"),
+                        "`git sandbox status` shows what is held");
+        const auto json = is_live ? decide_apply(call, run, check_live_run(call, run), on_conflict)
+                                  : decide_keep(call, run, Asked::now, on_conflict);
         call.report(json);
         return json["conflicts"].empty() ? 0 : 1;
     };
     return {.name = "apply",
             .usage = "[RUN] [--3way] [--yes]",
-            .summary = "merge an isolated run's result, or its latest step, into the work tree",
+            .summary = "bring a run's held files, or an isolated run's result, into the work tree",
             .options = {{"--3way", "", "on a conflict, leave git's markers"},
                         {"-y,--yes", "", "do not ask about a live run's serious findings"},
                         hooks_option},

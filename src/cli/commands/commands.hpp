@@ -37,6 +37,7 @@ CommandSpec scan_command();
 CommandSpec shell_command();
 CommandSpec show_command();
 CommandSpec snapshot_command();
+CommandSpec status_command();
 CommandSpec stop_command();
 CommandSpec wait_command();
 CommandSpec publish_command();

@@ -1,8 +1,8 @@
 #include "commands.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
+#include "git_sandbox/exchange/requests.hpp"
 #include "git_sandbox/journal/timeline.hpp"
-#include "git_sandbox/review/live_changes.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/tree/show_diff.hpp"
 
@@ -22,13 +22,14 @@ std::pair<Run, std::vector<Change>> changes_of_steps(Invocation& call, const std
             throw Error(fmt::format("{} is no range of steps", word), "name two of one run, the older one first");
         last = step;
     }
-    auto changes = content_changes(timeline.changes(first, last), with_ignored);
+    auto changes = content_changes(timeline.changes(call.repository(), first, last), with_ignored);
     return {std::move(run), std::move(changes)};
 }
 
 std::pair<Run, std::vector<Change>> changes_of_runs(Invocation& call, bool with_ignored)
 {
     auto run = call.current_runs(Invocation::Wanted::any_here);
+    ask_for_exchange(call.journal(), run);
     auto changes = run.record.state == RunState::live
                        ? live_changes(call.repository(), call.inputs(), run, with_ignored)
                        : changes_to_show(call.repository(), call.inputs(), run, with_ignored, call.terminal);
@@ -76,7 +77,7 @@ CommandSpec diff_command()
     return {.name = "diff",
             .usage = "[RUN[..RUN] | STEP[..STEP]] [--ignored] [GIT DIFF'S OPTIONS] [-- PATH…]",
             .summary = "show the patch of a run, or of its steps",
-            .options = {{"--ignored", "", "with ignored files, and edits to masks"}},
+            .options = {{"--ignored", "", "with ignored files"}},
             .run = diff,
             .passes_words_on = true};
 }

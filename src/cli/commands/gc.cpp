@@ -15,23 +15,23 @@ CommandSpec gc_command()
         const auto limits = call.inputs().settings.gc;
         call.let_go_of_store();
         call.terminal.working_on("pruning runs");
-        if (!dry_run && std::ranges::any_of(call.journal().all(), &RunRecord::is_isolated))
-            remove_spent_installs(call.repository(), call.journal(), call.inputs().settings);
+        const auto copies = dry_run ? 0 : prune_volumes(call.repository(), call.journal(), call.inputs().settings);
         const auto pruned = prune_runs(call.repository(), call.journal(), limits, dry_run);
-        if (call.report({{"runs", pruned.runs}, {"bytes", pruned.bytes}}))
+        if (call.report({{"runs", pruned.runs}, {"bytes", pruned.bytes}, {"copies", copies}}))
             return 0;
         if (dry_run)
             call.terminal.say(fmt::format("Would prune {}.", counted(pruned.runs.size(), "run")));
         else
-            call.terminal.say(fmt::format("Pruned {}, and {} of private contents.", counted(pruned.runs.size(), "run"),
-                                          format_size(pruned.bytes)));
+            call.terminal.say(fmt::format("Pruned {}, {} of the agent's copies, and {} of private contents.",
+                                          counted(pruned.runs.size(), "run"), copies, format_size(pruned.bytes)));
         return 0;
     };
     return {.name = "gc",
-            .usage = "[--keep N] [--days N] [--dry-run]",
-            .summary = "prune decided runs, by age and count",
+            .usage = "[--keep N] [--days N] [--size SIZE] [--dry-run]",
+            .summary = "prune decided runs and spent copies, by age, count and size",
             .options = {{"--keep", "N", "keep this many", "gc.keep_runs"},
                         {"--days", "N", "and only those younger than this", "gc.keep_days"},
+                        {"--size", "SIZE", "and only so much of them, such as 500m", "gc.keep_size"},
                         {"--dry-run", "", "remove nothing"}},
             .run = gc};
 }

@@ -1,5 +1,6 @@
 #include "../decisions.hpp"
 #include "commands.hpp"
+#include "git_sandbox/run/reopen_copy.hpp"
 
 #include <fmt/format.h>
 
@@ -8,12 +9,15 @@ namespace git_sandbox {
 CommandSpec keep_command()
 {
     const auto keep = [](Invocation& call) {
-        call.report(decide_keep(call, call.current_run()));
+        const auto run = call.current_run();
+        call.terminal.working_on("fetching build output");
+        fetch_outputs(call.repository(), call.inputs(), run, call.chosen_paths());
+        call.report(decide_keep(call, run));
         return 0;
     };
     return {.name = "keep",
-            .usage = "[RUN]",
-            .summary = "keep a run's changes uncommitted, and take over its branches",
+            .usage = "[RUN] [-- PATH…]",
+            .summary = "keep a run's changes uncommitted, with the build output that you name",
             .options = {hooks_option},
             .most_words = 1,
             .run = keep};

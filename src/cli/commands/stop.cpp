@@ -1,5 +1,6 @@
 #include "../reports.hpp"
 #include "commands.hpp"
+#include "git_sandbox/run/recover.hpp"
 
 #include <fmt/format.h>
 
@@ -12,6 +13,8 @@ CommandSpec stop_command()
         write_file(run.folder() / "stop", "");
         call.terminal.working_on("stopping the run");
         call.journal().wait_for(run);
+        // One whose process is gone may be waiting for an engine.
+        recover_abandoned(call.repository(), call.journal(), call.terminal);
         call.terminal.say(fmt::format("Stopped run {0}. `git sandbox review {0}` shows what it did.", run.record.id));
         call.report(record_json(call.journal().find(run.record.id).value().record));
         return 0;

@@ -16,9 +16,10 @@ int volumes(Invocation& call)
     const auto settings = call.inputs().settings.with_local_engine();
     const auto& container = settings.container;
     const auto engine = Engine::find(container.engine);
-    auto names = Volumes(Identity::of(call.repository()), container.shared_volumes).existing(engine);
+    const Volumes own(Identity::of(call.repository()), container.shared_volumes);
+    auto names = own.existing(engine);
     if (call.arguments.has("--dependencies"))
-        std::erase_if(names, [](const std::string& name) { return !contains(name, "-deps-"); });
+        std::erase_if(names, [&](const std::string& name) { return !own.is_for_project_files(name); });
     if (call.arguments.has("--tools")) {
         const Backend backend{settings, engine};
         const ToolStore store(backend);
@@ -55,7 +56,7 @@ CommandSpec volumes_command()
     return {.name = "volumes",
             .usage = "list|reset [--dependencies|--tools] [--yes]",
             .summary = "list or remove this repository's volumes",
-            .options = {{"--dependencies", "", "only those of dependency folders"},
+            .options = {{"--dependencies", "", "only the agent's copies, which have the dependency folders"},
                         {"--tools", "", "the one that has the tools of all repositories"},
                         {"-y,--yes", "", "do not ask"}},
             .most_words = 1,

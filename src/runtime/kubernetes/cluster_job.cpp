@@ -8,7 +8,7 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/runtime/cluster_objects.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
 #include "pod_watch.hpp"
 
 #include <thread>
@@ -78,11 +78,6 @@ Command ClusterJob::exec_in(const char* container, const Strings& command, Conta
 Command ClusterJob::exec(const Strings& command, ContainerSpec::Input input) const
 {
     return exec_in(agent_container_name, command, input);
-}
-
-Command ClusterJob::exec_on_files(const Strings& command) const
-{
-    return exec_in(keeper_name, command, ContainerSpec::Input::none);
 }
 
 void ClusterJob::set_deadline(const Json& seconds) const
@@ -207,7 +202,7 @@ void ClusterJob::kill() const
 void ClusterJob::remove()
 {
     // It would otherwise hold the files for all of the grace period, as it is meant to in an eviction.
-    capture(exec_on_files({"sh", "-c", "kill -USR1 1"}), {.timeout = 5s});
+    capture(exec_in(keeper_name, {"sh", "-c", "kill -USR1 1"}, ContainerSpec::Input::none), {.timeout = 5s});
     ask({"delete", "job", name_, "--wait=false", "--ignore-not-found", "--request-timeout=10s"});
     room_.reset();
 }
@@ -223,14 +218,15 @@ std::optional<Finding> ClusterJob::why_it_ended() const
 }
 
 // A cluster that does not answer will have removed them before it does again.
-bool ClusterJob::open_files() const
+std::optional<Command> ClusterJob::serve_copy(const std::string& /*image*/, const std::string& /*volume*/) const
 {
     try {
-        return state_of(read_pod(), keeper_name).contains("running");
+        if (state_of(read_pod(), keeper_name).contains("running"))
+            return exec_in(keeper_name, {init_path, "copy"}, ContainerSpec::Input::pipe);
     } catch (const Error& failure) {
         log_line("pod", failure.what());
-        return false;
     }
+    return std::nullopt;
 }
 
 } // namespace git_sandbox

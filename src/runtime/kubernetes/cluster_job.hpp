@@ -19,10 +19,7 @@ public:
     void kill() const override;
     void remove() override;
     std::optional<Finding> why_it_ended() const override;
-    bool open_files() const override;
-    Command exec_on_files(const Strings& command) const override;
-
-    std::optional<Command> copy_out(const std::string& /*path*/) const override { return std::nullopt; }
+    std::optional<Command> serve_copy(const std::string& image, const std::string& volume) const override;
 
 private:
     /// Throws an Error with kubectl's words.

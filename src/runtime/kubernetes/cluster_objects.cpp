@@ -1,7 +1,7 @@
 #include "git_sandbox/runtime/cluster_objects.hpp"
 
 #include "git_sandbox/base/collections.hpp"
-#include "git_sandbox/runtime/transfer.hpp"
+#include "git_sandbox/runtime/send_mounts.hpp"
 
 #include <fmt/format.h>
 
@@ -72,6 +72,13 @@ Json pod_spec(const ContainerSpec& spec, unsigned user)
                           {"mountPath", mount.target},
                           {"subPath", mount.target.substr(1)},
                           {"readOnly", mount.kind == Mount::Kind::read_only}});
+    // Of the volumes, a pod has only the copy, which goes with it.
+    const auto copy = std::ranges::find(spec.mounts, copy_path, &Mount::target);
+    for (const auto& mount : spec.mounts)
+        if (copy != spec.mounts.end() && mount.source == copy->source)
+            mounts.push_back({{"name", "copy"},
+                              {"mountPath", mount.target},
+                              {"readOnly", mount.kind == Mount::Kind::read_only_volume}});
     auto receiver =
         helper_container(spec, receiver_name, Json::array({{{"name", "files"}, {"mountPath", stage_path}}}));
     receiver["env"] =
@@ -86,7 +93,8 @@ Json pod_spec(const ContainerSpec& spec, unsigned user)
                {"runAsGroup", user},
                {"runAsNonRoot", true},
                {"seccompProfile", {{"type", "RuntimeDefault"}}}}},
-             {"volumes", Json::array({{{"name", "files"}, {"emptyDir", Json::object()}}})},
+             {"volumes", Json::array({{{"name", "files"}, {"emptyDir", Json::object()}},
+                                      {{"name", "copy"}, {"emptyDir", Json::object()}}})},
              {"initContainers", Json::array({receiver})},
              {"containers", {agent_container(spec, mounts), helper_container(spec, keeper_name, mounts)}}};
     const auto& settings = spec.settings;

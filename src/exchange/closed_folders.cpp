@@ -1,0 +1,145 @@
+#include "closed_folders.hpp"
+
+#include "git_sandbox/project/toolchain.hpp"
+#include "git_sandbox/tree/walk.hpp"
+
+namespace git_sandbox {
+namespace {
+
+bool has_place_for(const View& view, const std::string& path)
+{
+    const auto* parent = view.find(parent_folder(path));
+    return view.find(path) == nullptr &&
+           (parent_folder(path).empty() || (parent != nullptr && parent->kind == Entry::Kind::folder));
+}
+
+void note_closed(OpenCopy& open, const std::string& path, std::uint16_t permissions)
+{
+    const wire::Item item{path, {.mode = wire::folder_type | permissions, .flags = wire::Facts::closed}};
+    open.know({item});
+    open.note_as_staying(item);
+}
+
+/// Returns the folders that came.
+Strings take_from_source(OpenCopy& open, const Filling& filling, User& user)
+{
+    const auto& copy = open.copy;
+    const auto listing = copy.source.empty() ? std::nullopt : View::load_if_whole(copy.source_listing_file());
+    Strings taken;
+    for (const auto& entry : listing ? listing->entries : std::vector<Entry>{}) {
+        if (entry.kind != Entry::Kind::closed_folder || entry.status != Entry::Status::generated ||
+            !has_place_for(filling.view, entry.path))
+            continue;
+        user.working_on("copying " + entry.path);
+        const auto from = fs::path(filling.volume_path).parent_path() / file_name(source_copy_path) /
+                          copy.source_folder_name / entry.path;
+        if (open.link.run({"cp", "-a", "--reflink=auto", "-T", "--", from, entry.path}, std::chrono::hours(1))) {
+            note_closed(open, entry.path, entry.permissions);
+            taken.push_back(entry.path);
+        } else {
+            open.link.put(CopyLink::Moment::before_start,
+                          [&](wire::Channel& channel) { channel.put_item(entry.path, {}); });
+        }
+    }
+    return taken;
+}
+
+/// pnpm refuses a folder that names another store than its own.
+void put_pnpms_record(wire::Channel& channel, int root, const Entry& entry)
+{
+    static const Pattern store(R"re((?m)^\s*"?storeDir"?: ["']?(.*)/v\d+["']?,?\r?$)re");
+    const auto file = open_regular_beneath(root, entry.path);
+    auto text = file ? read_all(file.get()) : "";
+    if (const auto found = store.find(text); !found.empty())
+        text.replace(static_cast<std::size_t>(found[1].data() - text.data()), found[1].size(), pnpm_store);
+    channel.put_item(
+        entry.path,
+        {.size = text.size(), .mtime_ns = entry.mtime_ns, .mode = mode_in_copy(entry), .flags = wire::Facts::unlisted});
+    channel.put_bytes(text);
+}
+
+/// All of its folders, and its files as far as they have changed since a time.
+void send_folder(const Repository& repository, OpenCopy& open, const Entry& folder, std::int64_t since_ns, User& user)
+{
+    const auto root = open_file(repository.root(), O_RDONLY | O_DIRECTORY);
+    if (!open_beneath(root.get(), folder.path, O_RDONLY | O_DIRECTORY))
+        return;
+    const auto entries = walk(repository.root(), folder.path, {});
+    const auto written = open.link.put(CopyLink::Moment::before_start, [&](wire::Channel& channel) {
+        channel.put_item(folder.path, {.mode = mode_in_copy(folder), .flags = wire::Facts::closed});
+        for (std::size_t i = 0; i < entries.size(); ++i) {
+            const auto& entry = entries[i];
+            if (i % 1000 == 0)
+                user.working_on(fmt::format("copying {}: {} of {} files", folder.path, i, entries.size()));
+            if (entry.kind == Entry::Kind::file && file_name(entry.path) == ".modules.yaml")
+                put_pnpms_record(channel, root.get(), entry);
+            else if (entry.kind == Entry::Kind::folder || !entry.identity.is_older_than(since_ns))
+                put_from(channel, root.get(), entry, entry.path, wire::Facts::unlisted);
+        }
+    });
+    for (const auto& item : written.items)
+        open.note_as_staying(item);
+    open.copy.facts.start_clock_ns = written.clock_ns;
+}
+
+bool has_changed_since(const View& host, const std::string& folder, std::int64_t clock_ns)
+{
+    for (auto entry = std::ranges::lower_bound(host.entries, folder + "/", {}, &Entry::path);
+         entry != host.entries.end() && is_within(entry->path, folder); ++entry)
+        if (entry->has_content() && !entry->identity.is_older_than(clock_ns))
+            return true;
+    return false;
+}
+
+void list_installs(const Settings::Storage& settings, OpenCopy& open, const View& view, const Strings& from_host)
+{
+    std::string list;
+    for (const auto& folder : open.closed_folders) {
+        const auto* manifest = manifest_for(view, folder);
+        const auto known = open.copy.facts.manifests.find(folder);
+        const bool is_outdated =
+            known != open.copy.facts.manifests.end() && manifest != nullptr && known->second != manifest->id.hex();
+        if (has(settings.dependency_folders, file_name(folder)) && printable(folder) == folder &&
+            list.size() + folder.size() < wire::Channel::longest_text / 2)
+            list += fmt::format("{} {}\n", has(from_host, folder) ? "new" : is_outdated ? "outdated" : "known", folder);
+    }
+    if (!list.empty())
+        open.link.run({"sh", "-c", R"(printf %s "$0" > "$1")", list, "/var/lib/git-sandbox/installs"});
+}
+
+} // namespace
+
+void fill_closed_folders(const Repository& repository, const Settings::Storage& settings, OpenCopy& open,
+                         const Filling& filling, User& user)
+{
+    auto& facts = open.copy.facts;
+    if (!take_from_source(open, filling, user).empty())
+        facts.start_clock_ns = open.link.put(CopyLink::Moment::before_start, [](wire::Channel&) {}).clock_ns;
+    Strings from_host;
+    Strings left_out;
+    for (const auto& entry : filling.host.entries) {
+        if (entry.status != Entry::Status::generated || entry.has_content() || entry.has(Entry::unreadable) ||
+            !has_place_for(filling.view, entry.path))
+            continue;
+        const bool is_there = has(open.closed_folders, entry.path);
+        const bool is_installed = has(settings.dependency_folders, file_name(entry.path));
+        if (is_there && (is_installed || !has_changed_since(filling.host, entry.path, facts.host_clock_ns)))
+            continue;
+        if (is_installed && !filling.takes_dependencies) {
+            left_out.push_back(entry.path);
+            continue;
+        }
+        send_folder(repository, open, entry, is_there ? facts.host_clock_ns : 0, user);
+        if (is_installed)
+            from_host.push_back(entry.path);
+    }
+    facts.host_clock_ns = std::max(facts.host_clock_ns, filling.host.clock_ns);
+    if (!from_host.empty())
+        user.tell_once("installs", "copied in once, and from then on the sandbox's own: " + join_some(from_host));
+    if (!left_out.empty())
+        user.tell_once("installs",
+                       "these start empty, since the host's are for another system: " + join_some(left_out));
+    list_installs(settings, open, filling.view, from_host);
+}
+
+} // namespace git_sandbox

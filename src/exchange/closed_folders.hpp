@@ -1,0 +1,12 @@
+#pragma once
+
+#include "git_sandbox/exchange/fill.hpp"
+
+namespace git_sandbox {
+
+/// Gives the copy the dependency folders that it lacks, and the host's build output where that has changed. A new copy
+/// takes them from its source first. enter.sh is left a list, since only it can tell whether they work inside.
+void fill_closed_folders(const Repository& repository, const Settings::Storage& settings, OpenCopy& open,
+                         const Filling& filling, User& user);
+
+} // namespace git_sandbox

@@ -1,0 +1,91 @@
+#include "git_sandbox/review/gate.hpp"
+
+#include "git_sandbox/git/hooks.hpp"
+#include "git_sandbox/review/review.hpp"
+#include "git_sandbox/tree/merge.hpp"
+
+namespace git_sandbox {
+namespace {
+
+/// A mount or a disk can fold names where the system does not, so the work tree itself is asked.
+bool confuses_names(const Repository& repository)
+{
+    return fs::exists(fs::symlink_status(repository.root() / ".GIT"));
+}
+
+void hold_confused_names(const View& copy, const std::vector<Change>& changes, std::map<std::string, Hold>& holds)
+{
+    std::map<std::string, std::size_t> spellings;
+    for (const auto& entry : copy.entries)
+        ++spellings[folded(entry.path)];
+    for (const auto& change : changes)
+        for (std::string_view path = change.path(); change.after && !change.before && !path.empty();
+             path = parent_folder(path))
+            if (spellings[folded(path)] > 1)
+                holds.emplace(change.path(), Hold::name);
+}
+
+/// Some findings are of several files together, of which any one can be the last to come.
+void hold_with_kin(const Finding& risk, const std::vector<Change>& changes, std::map<std::string, Hold>& holds)
+{
+    for (const auto& change : changes)
+        if (risk.kind == "not-reviewed" ||
+            (risk.kind == "symlink" && change.after && change.after->kind == Entry::Kind::symlink) ||
+            (risk.kind == "runs-on-host/plant" && is_within(change.path(), parent_folder(risk.path))))
+            holds.emplace(change.path(), Hold::serious);
+}
+
+} // namespace
+
+Strings guarded_paths(const Repository& repository, const std::vector<GitState>& states)
+{
+    Strings paths;
+    for (const auto& state : states)
+        if (const auto git = repository.git_at(state.prefix))
+            append(paths, paths_git_runs(repository.root(), *git, git->config()));
+    sort_unique(paths);
+    return paths;
+}
+
+std::map<std::string, Hold> reasons_to_hold(const Repository& repository, const RunInputs& inputs,
+                                            const RunSetup& setup, const View& copy, const std::vector<Change>& changes)
+{
+    std::map<std::string, Hold> holds;
+    if (changes.empty())
+        return holds;
+    for (const auto& change : changes)
+        if (has(setup.masked, change.path()))
+            holds.emplace(change.path(), Hold::masked);
+
+    // A new link can send an earlier one out of the tree. The agent's have no ctime, since they are from elsewhere.
+    auto checked = changes;
+    if (std::ranges::any_of(changes, [](const Change& change) { return change.latest().kind == Entry::Kind::symlink; }))
+        for (const auto& entry : copy.entries)
+            if (entry.kind == Entry::Kind::symlink && entry.identity.ctime_ns == 0 &&
+                find_by_path(changes, entry.path) == nullptr)
+                checked.push_back({entry, entry});
+    const auto found = findings_in(repository, inputs, with_changes({.entries = copy.entries}, reversed(changes)), copy,
+                                   checked, setup.guarded);
+    for (const auto& risk : found.audit.risks) {
+        if (risk.family() == "runs-on-host" || risk.is_serious)
+            holds.emplace(risk.path, risk.family() == "runs-on-host" ? Hold::runs_on_host : Hold::serious);
+        if (has(Strings{"not-reviewed", "symlink", "runs-on-host/plant"}, risk.kind))
+            hold_with_kin(risk, changes, holds);
+    }
+    for (const auto& secret : found.secrets)
+        holds.emplace(secret.path, Hold::secret);
+    for (const auto& dependency : found.audit.dependencies)
+        if (dependency.is_serious())
+            holds.emplace(dependency.manifest, Hold::serious);
+    if (confuses_names(repository))
+        hold_confused_names(copy, changes, holds);
+    for (const auto& change : changes)
+        if (std::ranges::any_of(std::array{&change.before, &change.after}, [](const Side* side) {
+                return *side && (*side)->status >= Entry::Status::newly_ignored;
+            }))
+            holds.emplace(change.path(), Hold::ignored);
+    std::erase_if(holds, [&](const auto& hold) { return find_by_path(changes, hold.first) == nullptr; });
+    return holds;
+}
+
+} // namespace git_sandbox
