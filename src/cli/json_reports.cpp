@@ -90,7 +90,7 @@ Json run_json(const Run& run, const Review& review)
                  {"network", events.network},
                  {"fetched", Json::array()},
                  {"held", held_json(run)},
-                 {"built", events.built},
+                 {"built", std::map(events.built.begin(), events.built.end())},
                  {"held_back", Json::array()},
                  {"mcp", Json::array()},
                  {"searches", Json::array()},

@@ -315,7 +315,8 @@ Strings committed_meanwhile(const Repository& repository, const Run& run, const 
         return {};
     Strings committed;
     for (const auto& end : run.view("after").repositories) {
-        const auto& start = run.before().repository(end.prefix)->head;
+        const auto* found = run.as_found().repository(end.prefix);
+        const auto& start = found != nullptr ? found->head : end.head;
         const auto git = start != end.head ? repository.git_at(end.prefix) : std::nullopt;
         for (const auto& path : git ? git->paths_between(start, end.head) : Strings{})
             committed.push_back(join_path(end.prefix, path));

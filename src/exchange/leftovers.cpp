@@ -42,7 +42,7 @@ void note_what_stays(const Settings& settings, const Run& run, OpenCopy& open, c
             const auto count = std::ranges::count_if(open.link.below(folder, facts.start_clock_ns),
                                                      [](const auto& item) { return item.facts.has_content(); });
             if (count > 0)
-                events.built[folder] = static_cast<std::size_t>(count);
+                events.built.emplace_back(folder, static_cast<std::size_t>(count));
         }
     }
     for (const auto& path : outputs) {

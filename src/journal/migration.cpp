@@ -36,7 +36,8 @@ std::vector<Operation> operations_of(const fs::path& sandbox, const fs::path& fo
 {
     const auto old = load_json(folder / "run.json");
     const auto state = old.at("state").get<RunState>();
-    Operation run{.number = number,
+    Operation run{.format = 2,
+                  .number = number,
                   .kind = old.at("kind") == "container"  ? Kind::run
                           : old.at("kind") == "snapshot" ? Kind::snapshot
                                                          : Kind::revert,

@@ -60,7 +60,7 @@ RunEvents Run::events_of_all() const
         append(all.fetched, own.fetched);
         append(all.histories, own.histories);
         append(all.entangled, own.entangled);
-        all.built.insert(own.built.begin(), own.built.end());
+        append(all.built, own.built);
         for (const auto& worktree : own.worktrees) {
             std::erase_if(all.worktrees, [&](const AgentWorktree& earlier) { return earlier.path == worktree.path; });
             all.worktrees.push_back(worktree);

@@ -61,7 +61,7 @@ def test_commit_offers_the_earlier_runs_and_its_editor_lists_the_files(repo):
 
 def test_a_run_goes_on_from_anothers_result(repo):
     before = repo.commit({".gitignore": ".env\nnode_modules\n", "package.json": {}}).write(".env", "DB_PASS=hunter2").state()
-    first = repo.run("touch a node_modules/x; git add a; git commit -qm a; touch b; sleep 1; exit 3", "--isolate", "--detach").stdout.strip()
+    first = repo.run("mkdir node_modules; touch a node_modules/x; git add a; git commit -qm a; touch b; sleep 1; exit 3", "--isolate", "--detach").stdout.strip()
     assert repo.json("wait", first, status=3)["changed_files"] == 2
     seen = repo.run("git log -1 --format=%s; git status -s; ls node_modules; cat .env; touch c", "--from", first).stdout
     assert seen == "a\n?? b\nx\nDB_PASS=maskedm" and repo.state() == before
@@ -131,7 +131,7 @@ def test_a_script_gets_a_report_and_an_exit_status(repo):
     result = repo.run("echo out; echo x > .envrc; ln -s ~/elsewhere report.json", "--test", "false", "--fail-on", "test,serious", "--report", "report.json", status=1)
     report = json.loads(repo.read("report.json"))
     assert result.stdout == "out\n" and "the tests failed; the review has serious findings" in result.stderr
-    assert (report["state"], report["test"]["exit_code"]) == ("kept", 1) and not (repo.path / "report.json").is_symlink()
+    assert (report["state"], report["test"]["exit_code"]) == ("undecided", 1) and not (repo.path / "report.json").is_symlink()
     repo.run("true", "--test", "false", "--fail-on", "test", status=1)
     repo.run("touch b", "--test", "false", "--fail-on", "serious")
 

@@ -22,12 +22,9 @@ def test_no_host_file_socket_or_variable_gets_in(each_setup):
     assert result.stdout == "PASSED=a b\n"
 
 
-def test_the_user_and_capabilities_are_the_tables(each_setup):
-    uid = each_setup.setup.agent_uid
+def test_the_agent_is_not_root_and_its_files_are_the_users(each_setup):
     result = each_setup.run("id -un; id -u; grep -E '^(CapEff|CapBnd|Seccomp|NoNewPrivs):' /proc/self/status | cut -f2; pwd; mkdir new; touch new/file")
-    effective = "00000000000404db" if uid == 0 else "0" * 16
-    assert result.stdout.split() == ["agent", str(uid), effective, "00000000000404db", "0", "2", str(each_setup.path)]
-    assert ("root in the container" in result.stderr) == (uid == 0)
+    assert result.stdout.split() == ["agent", str(each_setup.setup.agent_uid), "0" * 16, "00000000000404db", "0", "2", str(each_setup.path)]
     assert (each_setup.path / "new/file").stat().st_uid == each_setup.setup.user.pw_uid
 
 
@@ -82,7 +79,7 @@ def test_volumes_last_and_nothing_else_does(each_setup):
     each_setup.run(f"touch {places} /tmp/a")
     assert each_setup.run(f"ls {places} | wc -l; test ! -e /tmp/a").stdout == "5\n"
     assert each_setup.containers() == []
-    assert len(each_setup.json("volumes", "list")) == 7
+    assert len(each_setup.json("volumes", "list")) == 8
 
 
 def test_volumes_belong_to_one_repository_unless_shared(repo):
@@ -119,14 +116,13 @@ def test_ctrl_c_with_no_terminal_reaches_the_command_and_the_run_is_still_review
     assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
 
 
-def test_files_that_root_leaves_are_reported_and_revert_removes_them(repo):
+def test_what_root_leaves_comes_out_as_the_users_and_stops_no_later_run(repo):
     before = repo.state()
-    script = f"printf '#!/bin/sh\\nmkdir -m 700 {repo.path}/r; cp /bin/sh {repo.path}/r/sh; chmod 4755 {repo.path}/r/sh' > /tmp/p/DEBIAN/postinst; chmod 755 /tmp/p/DEBIAN/postinst"
-    repo.run(MAKE_PACKAGE + script + "; dpkg-deb -b /tmp/p /tmp/p.deb; sudo dpkg -i /tmp/p.deb")
-    # Under rootless Docker the container's root is the user.
-    assert (("r/sh", "setuid") if repo.setup.agent_uid == 0 else ("r", "foreign-owner")) in [(risk["path"], risk["kind"]) for risk in repo.json("show")["risks"]]
+    script = f"printf '#!/bin/sh\\nmkdir {repo.path}/r; cp /bin/sh {repo.path}/r/sh; chmod 4755 {repo.path}/r/sh' > /tmp/p/DEBIAN/postinst; chmod 755 /tmp/p/DEBIAN/postinst"
+    repo.run(MAKE_PACKAGE + script + "; dpkg-deb -b /tmp/p /tmp/p.deb; sudo dpkg -i /tmp/p.deb", "--on-exit", "keep")
+    assert repo.host("stat -c '%u %a' r/sh") == f"{repo.setup.user.pw_uid} 755\n"
     repo.sandbox("revert", "--yes")
-    assert repo.state() == before
+    assert repo.state() == before and repo.run("ls").stdout == "README.md\n"
 
 
 @pytest.mark.needs_root

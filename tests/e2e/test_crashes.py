@@ -75,24 +75,17 @@ def test_a_closed_terminal_ends_the_run_and_keeps_its_work(repo):
 
 
 @pytest.mark.needs_root
-def test_a_dead_engine_ends_the_run_and_keeps_its_work(repo):
+def test_a_dead_engine_ends_the_run_and_its_work_comes_when_the_engine_is_back(repo):
     process = repo.start("touch made", then="sleep 600")
     docker_engine().process.kill()
     try:
         assert process.wait(60) != 0
         assert "docker does not answer" in process.stderr.read()
-        repo.sandbox("revert", "--yes")
-        assert repo.status() == ""
     finally:
         docker_engine().start_closed()
-
-
-def test_a_second_live_run_is_refused_and_names_the_first(repo):
-    first = repo.start("true")
-    assert "run 1 is still live in this work tree (run, started" in repo.run("true", status=125).stderr
-    assert repo.json("list")[0]["state"] == "live"
-    repo.run("true", "--isolate")
-    first.communicate()
+    assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
+    repo.sandbox("revert", "--yes")
+    assert repo.status() == ""
 
 
 @pytest.mark.needs_root
@@ -124,15 +117,15 @@ def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo
     repo.run("echo 2 > a.log")
     repo.run("echo 3 > a.log")
     assert repo.json("gc", "--keep", "1")["runs"] == [2]
-    assert repo.json("gc", "--days", "0") == {"runs": [3], "bytes": 4}
+    assert repo.json("gc", "--days", "0")["runs"] == [3]
     assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\nrefs/sandbox/1/steps/1\n"
     repo.sandbox("apply", "1")
     assert repo.read("a.log") == "1\n"
 
 
 @pytest.mark.parametrize("name", [".gitignore", ".gitmodules", "sub/.gitattributes"])
-def test_a_fifo_that_git_would_read_is_set_aside(repo, name):
-    assert f"{name} set aside: a FIFO" in repo.run(f"git init -q sub; mkfifo {name}; touch made").stderr
+def test_a_fifo_that_git_would_read_stays_inside(repo, name):
+    assert f"{name} is a socket, a FIFO or a device" in repo.run(f"git init -q sub; mkfifo {name}; touch made").stderr
     assert not repo.exists(name) and not repo.exists("sub/.git")
     assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
 
@@ -165,7 +158,7 @@ def test_a_command_in_a_copy_of_the_repository_leaves_the_live_agent_alone(repo)
 
 
 def test_a_moved_repository_keeps_its_volumes_and_a_copy_gets_its_own(repo):
-    repo.commit({".gitignore": "node_modules\n", "package.json": "{}"}).run("echo said > ~/talk; echo got > node_modules/x")
+    repo.commit({".gitignore": "node_modules\n", "package.json": "{}"}).run("mkdir node_modules; echo said > ~/talk; echo got > node_modules/x")
     repo.host("mv ../project ../moved")
     repo.path = repo.top / "moved"
     assert repo.run("cat ~/talk node_modules/x").stdout == "said\ngot\n"

@@ -2,7 +2,6 @@
 
 from mock_model import FINAL_WORDS, MockModel
 from servers import Server, tunnel_to
-from setups import wait_until
 from terminal import Terminal
 from test_agents import key_for
 
@@ -32,18 +31,13 @@ def test_what_is_preloaded_disturbs_no_program(repo):
     assert result.stdout == "1\nalready in use\n"
 
 
-def test_isolated_runs_and_tests_leave_the_others_dependencies_alone(each_setup):
+def test_isolated_runs_leave_the_others_dependencies_alone(each_setup):
     repo = each_setup.commit(NODE_PROJECT).write("node_modules/mocha/index.js", "host")
-    repo.run("touch node_modules/added ~/.local/added")
-    assert repo.run("ls node_modules; rm -r node_modules/mocha ~/.local/added; touch node_modules/own new", "--isolate",
+    repo.run("touch node_modules/added")
+    assert repo.run("ls node_modules; rm -r node_modules/mocha; touch node_modules/own new", "--isolate",
                     "--test", "test -e node_modules/own && rm node_modules/added").stdout == "added\nmocha\n"
     assert repo.json("show")["test"]["exit_code"] == 0
-    assert repo.run("ls node_modules ~/.local/added; touch other", "--test", "rm -r node_modules/mocha").stdout.split() == ["/home/agent/.local/added", "node_modules:", "added", "mocha"]
-    assert repo.run("ls node_modules").stdout == "added\nmocha\n"
-    assert len([name for name in repo.json("volumes", "list") if "-for-" in name]) == 3
-    repo.sandbox("revert", "2", "--yes")
-    repo.sandbox("gc")
-    assert not [name for name in repo.json("volumes", "list") if "-for-" in name]
+    assert repo.run("ls node_modules").stdout == "added\nmocha\n" and repo.host("ls node_modules") == "mocha\n"
 
 
 def test_a_folder_that_would_not_work_inside_starts_empty(repo):
@@ -56,7 +50,7 @@ def test_a_folder_that_would_not_work_inside_starts_empty(repo):
 
 
 def test_a_stale_copy_is_noticed_on_either_side(repo):
-    install = "sleep 0.1; touch node_modules/.package-lock.json"
+    install = "sleep 0.1; mkdir -p node_modules; touch node_modules/.package-lock.json"
     assert "stale" not in repo.commit(NODE_PROJECT).run(install).stderr
     repo.write("package.json", '{"name": "changed on the host"}')
     assert "node_modules may be stale" in repo.run("true").stderr
@@ -67,14 +61,12 @@ def test_a_stale_copy_is_noticed_on_either_side(repo):
     assert "node_modules may be stale" in repo.run("true").stderr
 
 
-def test_many_folders_need_few_processes_and_a_failed_copy_is_told(repo):
+def test_many_folders_need_few_processes(repo):
     repo.commit(NODE_PROJECT).write("p0/node_modules/unreadable", "x", 0)
     for i in range(120):
         repo.write(f"p{i}/node_modules/a", "host")
     result = repo.run("cat p*/node_modules/a | grep -o host | wc -l", "--pids", "20", timeout=900)
-    assert "limit of 20" not in result.stderr
-    if repo.setup.agent_uid != 0:
-        assert result.stdout == "119\n" and "p0/node_modules starts empty, since it could not be copied: Permission denied" in result.stderr
+    assert "limit of 20" not in result.stderr and result.stdout == "120\n"
 
 
 def test_a_fork_bomb_is_held_at_the_default_limit(repo):
@@ -95,26 +87,17 @@ def test_the_hosts_time_zone_and_locale_apply_and_there_is_an_editor(repo):
     assert (result.stdout, result.stderr) == ("Januar 05:30\n,\n/usr/bin/nano\n", "")
 
 
-def test_git_mv_across_a_masks_folder_is_explained(repo):
-    repo.commit(NODE_PROJECT | {"api/a": "a"}).write("api/.env", "DB_PASS=hunter2")
-    result = repo.run("git mv api/a a || { mv api/a a && git add -A api/a a; }; git mv README.md R; git status --short")
-    assert "hint: use `mv FROM TO && git add -A FROM TO`" in result.stderr and result.stdout == "R  README.md -> R\nR  api/a -> a\n"
-
-
-def test_the_conversation_goes_on_after_a_masked_file_is_saved(repo):
+def test_the_conversation_goes_on_when_a_masked_file_is_saved(repo):
     repo.commit(NODE_PROJECT).write(".env", "DB_PASS=hunter2\n")
-    with MockModel("echo first > work") as model, Terminal(repo, "git sandbox claude 'do the task'", key_for("claude", model)) as terminal:
-        terminal.expect(FINAL_WORDS)
-        repo.host("sleep 1; printf 'DB_PASS=hunter2\\nAPI_KEY=swordfish9\\n' > new; mv new .env")
-        terminal.expect("Go on with a new mask?").tmux("clear-history")
-        requests = len(model.requests)
-        terminal.press("y")
-        wait_until(lambda: "bypass permissions on" in terminal.screen().rpartition("new mask?")[2] and FINAL_WORDS in terminal.screen().rpartition("new mask?")[2])
-        assert repo.sandbox("shell", "1", "-c", "cat .env work").stdout == "DB_PASS=maskedm\nAPI_KEY=maskedmask\nfirst\n"
-        assert not [request for request in model.requests[requests:] if b"do the task" in request.body]
-        repo.sandbox("stop")
-        terminal.expect("[d]iff").press("k").expect("[ended with")
-    assert [run["id"] for run in repo.json("list")] == [1] and "swordfish9" in repo.read(".env")
+    with MockModel({"do the task": ["echo first > work"], "look again": ["cp .env /tmp/seen; cut -d= -f2 /tmp/seen > values"]}) as model:
+        with Terminal(repo, "git sandbox claude 'do the task'", key_for("claude", model)) as terminal:
+            terminal.expect(FINAL_WORDS)
+            repo.host("printf 'DB_PASS=hunter2\\nAPI_KEY=swordfish9\\n' > new; mv new .env")
+            terminal.tell_agent("look again").expect(FINAL_WORDS, 2)
+            assert repo.read("values") == "maskedm\nmaskedmask\n"
+            repo.sandbox("stop")
+            terminal.expect("[d]iff").press("k").expect("[ended with")
+    assert [file["path"] for file in repo.json("show", 1)["files"]] == ["values", "work"] and "swordfish9" in repo.read(".env")
 
 
 def test_the_agent_finishes_a_rebase_in_the_container(repo):

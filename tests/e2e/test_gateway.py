@@ -64,7 +64,7 @@ def test_a_private_registry_works_with_no_token_inside_and_bad_packages_never_ar
 def test_a_young_version_arrives_when_it_is_allowed_or_was_pinned_before_the_run(repo, private):
     private(NPMRC)
     install = "npm install --no-audit --cache $(mktemp -d) @corp/left@1.1.0"
-    process = repo.commit({"package.json": {}, ".gitignore": "node_modules"}).start(f"{install} 2> /tmp/told && exit 1", then=f"cat /tmp/told; {install}")
+    process = repo.commit({"package.json": {}, ".gitignore": "node_modules"}).start(f"{install} 2> /tmp/told && exit 1", "--on-exit", "keep", then=f"cat /tmp/told; {install}")
     assert "may now fetch" in repo.sandbox("allow", "npm:@corp/left@1.1.0").stderr
     assert "`git sandbox allow npm:@corp/left@1.1.0`" in process.communicate()[0] and process.returncode == 0
     again = "npm ci --no-audit --cache $(mktemp -d)"

@@ -1,5 +1,6 @@
 """The agent's commits, branches and stashes."""
 
+from setups import wait_until
 from terminal import Terminal
 
 COMMIT = "c() { echo $1 > $1; git add $1; git commit -qm $1; }; "
@@ -33,7 +34,7 @@ def test_commit_can_squash(repo):
 
 def test_keep_follows_the_agent_to_its_branch_and_loses_no_other(repo):
     before = repo.state()
-    repo.run(COMMIT + "git checkout -qb side; c s; git tag v1; git checkout -qb feature main; c f; echo x >> f; git stash -q; git gc -q; echo more >> f")
+    repo.run(COMMIT + "git checkout -qb side; c s; git tag v1; git checkout -qb feature main; c f; echo x >> f; git stash -q; git gc -q; echo more >> f", "--on-exit", "keep")
     assert repo.host("git branch; git tag; git stash list | wc -l") == "* feature\n  main\n  side\nv1\n1\n" and repo.status() == " M f\n"
     repo.sandbox("commit", "-m", "rest")
     assert log(repo) == ["rest", "f", "start"]
@@ -44,7 +45,7 @@ def test_keep_follows_the_agent_to_its_branch_and_loses_no_other(repo):
 
 
 def test_rewritten_history_gets_a_new_name(repo):
-    result = repo.run("echo x > x; git add x; git commit -q --amend -m rewritten")
+    result = repo.run("echo x > x; git add x; git commit -q --amend -m rewritten", "--on-exit", "keep")
     assert "the agent's version is sandbox/1/main" in result.stderr
     assert log(repo) == ["start"] and log(repo, "sandbox/1/main") == ["rewritten"]
 
@@ -73,16 +74,17 @@ def test_a_terminal_asks_whether_to_take_the_users_work_out(repo):
     assert repo.host("git show --format=%s --name-only") == "all\n\na\nnote\n"
 
 
-def test_revert_warns_of_what_the_user_committed_during_the_run(repo):
-    process = repo.start("touch agents")
-    repo.host(COMMIT + "c mine")
+def test_revert_warns_where_the_user_committed_the_agents_work_during_the_run(repo):
+    process = repo.start("touch agents others")
+    wait_until(lambda: repo.exists("agents"))
+    repo.host(COMMIT + "git add agents; c mine")
     process.communicate()
-    assert "what you committed during the run: mine" in repo.sandbox("revert", status=1).stderr
+    assert "what you committed during the run: agents\n" in repo.sandbox("revert", status=1).stderr
 
 
 def test_a_commit_on_another_branch_is_in_the_review_and_revert_moves_it_back(repo):
     start = repo.host("git checkout -qb feature; git rev-parse main").strip()
-    told = repo.run(COMMIT + "git checkout -q main; c .envrc; git checkout -q feature").stderr
+    told = repo.run(COMMIT + "git checkout -q main; c .envrc; git checkout -q feature", "--on-exit", "keep").stderr
     assert ".envrc" in told and "+.envrc" in repo.sandbox("diff").stdout
     assert [(ref["name"], ref["from"], ref["to"]) for ref in repo.json("show")["refs"]] == [("refs/heads/main", start, repo.host("git rev-parse main").strip())]
     assert log(repo, "main") == [".envrc", "start"]
@@ -96,7 +98,8 @@ def test_an_edit_that_is_only_in_commits_is_flagged(repo):
 
 
 def test_a_forged_object_is_not_imported(repo):
-    repo.run(COMMIT + """c a; real=$(git rev-parse HEAD:a); fake=$(echo forged | git hash-object -w --stdin)
+    repo.run(COMMIT + """real=$(echo real | git hash-object -w --stdin); git update-index --add --cacheinfo 100644,$real,a; git commit -qm a
+        fake=$(echo forged | git hash-object -w --stdin)
         cp -f .git/objects/${fake:0:2}/${fake:2} .git/objects/${real:0:2}/${real:2}""")
     assert "commits-withheld" in [risk["kind"] for risk in repo.json("show")["risks"]]
     assert log(repo) == ["start"] and repo.host("git fsck --no-dangling") == ""

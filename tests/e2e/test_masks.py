@@ -24,14 +24,21 @@ def test_no_readable_file_or_git_object_holds_a_masked_value(each_setup):
 
 
 @pytest.mark.parametrize("flags", [[], ["--isolate"]])
-def test_the_real_file_is_never_touched_and_an_edit_to_the_mask_is_shown(repo, flags):
+def test_a_line_that_the_agent_adds_is_held_shown_and_merged_into_the_real_file(repo, flags):
     repo.write("api/.env", ENV)
-    result = repo.run("set +e; rm api/.env; mv api moved; rm -rf api; echo NEW=1 >> api/.env; touch work; git add -A", *flags)
-    assert "api/.env the agent edited its mask" in result.stderr
+    assert "api/.env has a secret" in repo.run("printf 'NEW=1\\r\\n' >> api/.env; touch work", *flags).stderr
     patch = repo.sandbox("diff", "--ignored").stdout
-    assert "+NEW=1" in patch and "hunter2" not in patch
+    assert "+NEW=1" in patch and "hunter2" not in patch and (repo.path / "api/.env").read_bytes() == ENV.encode()
     repo.sandbox("commit", "-m", "x")
-    assert (repo.path / "api/.env").read_bytes() == ENV.encode() and repo.host("git ls-files") == "README.md\nwork\n"
+    assert (repo.path / "api/.env").read_bytes() == ENV.encode() + b"NEW=1\r\n" and repo.host("git ls-files") == "README.md\nwork\n"
+    repo.sandbox("revert", "--yes")
+    assert (repo.path / "api/.env").read_bytes() == ENV.encode()
+
+
+def test_the_agent_neither_moves_nor_deletes_a_real_file(repo):
+    repo.write("api/.env", ENV).write(".env", ENV)
+    repo.run("mv api moved; git clean -xfdq -e moved", "--on-exit", "keep")
+    assert [(repo.path / name).read_bytes() for name in [".env", "api/.env"]] == [ENV.encode()] * 2 and not repo.exists("moved/.env")
 
 
 def test_a_mask_is_not_committed_even_by_force(repo):
@@ -40,10 +47,12 @@ def test_a_mask_is_not_committed_even_by_force(repo):
     assert masked(9) not in repo.host("git cat-file --batch-all-objects --batch")
 
 
-def test_the_run_is_stopped_when_the_host_replaces_a_masked_file(repo):
-    process = repo.write(".env", ENV).start("true")
-    repo.host("cp .env new; mv new .env")
-    assert process.wait(30) != 0 and ".env was replaced or removed on the host" in process.stderr.read()
+def test_a_secret_that_the_user_saves_or_makes_during_a_run_arrives_masked(repo):
+    watch = "(while true; do cat .env new/.env >> /tmp/seen 2> /dev/null || true; sleep 0.001; done) &"
+    process = repo.write(".env", ENV).start(watch, then="until grep -q LAST /tmp/seen; do sleep 0.1; done; sort -u /tmp/seen")
+    repo.host("rm .env; echo A_PASS=swordfish1 > .env; sleep 0.5; echo B_PASS=swordfish2 > tmp; mv tmp .env; sleep 0.5; mkdir new; echo LAST_PASS=swordfish3 > new/.env")
+    seen = process.communicate()[0]
+    assert "B_PASS=maskedmask" in seen and "LAST_PASS=maskedmask" in seen and "swordfish" not in seen and process.returncode == 0
 
 
 def test_a_committed_secret_stops_the_run_until_one_key_accepts_it(repo):

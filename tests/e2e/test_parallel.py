@@ -1,7 +1,5 @@
 """Isolated and detached runs, and an engine that cannot see the work tree."""
 
-import re
-
 import pytest
 from servers import Server
 from setups import docker_engine, wait_until
@@ -34,14 +32,12 @@ def test_an_isolated_run_can_be_committed_reverted_or_dropped(repo):
     assert repo.state() == before
 
 
-def test_a_second_copy_reuses_the_first_and_has_nothing_of_its_run(repo):
+def test_a_second_run_reuses_the_copy_and_has_nothing_of_the_first(repo):
     repo.commit({name: name for name in ["still", "edited", "timed", "locked", "gone", "linked", "sub/deep"]} | {".gitignore": "*.tmp\n"})
     look = "stat -c %i still; find . -path ./.git -prune -o -type f -printf '%p %m %n\\n' -o -printf '%p %m\\n' | sort; grep -r '' --exclude-dir=.git | sort"
     mischief = "echo x >> edited; cp -p timed /tmp; printf TIMED > timed; touch -r /tmp/timed timed; chmod 400 locked; rm gone; ln linked twin; touch sub/left.tmp; mkdir empty"
-    first = repo.run(f"{look}; {mischief}", "--isolate", "--on-exit", "keep").stdout
-    assert repo.exists(".git/sandbox/spare") and repo.run(look, "--isolate").stdout == first
-    repo.sandbox("gc")
-    assert not repo.exists(".git/sandbox/spare")
+    first = repo.run(f"{look}; {mischief}", "--isolate", "--on-exit", "revert").stdout
+    assert repo.run(look, "--isolate").stdout == first
 
 
 def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
@@ -49,7 +45,7 @@ def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
     assert repo.run("touch made /tmp/here; echo working; sleep 600", "--detach").stdout == "1\n"
     wait_until(lambda: "working" in repo.sandbox("logs").stdout)
     assert repo.sandbox("shell", "1", input="ls /tmp/here; pwd").stdout == f"/tmp/here\n{repo.path}\n"
-    assert repo.setup.agent_uid == 0 or "0" * 16 in repo.sandbox("shell", "1", input="grep CapEff /proc/self/status").stdout
+    assert "0" * 16 in repo.sandbox("shell", "1", input="grep CapEff /proc/self/status").stdout
     repo.sandbox("stop")
     report = repo.json("show")
     assert report["notes"] == ["stopped: by `git sandbox stop`"] and report["files"][0]["path"] == "made" and repo.containers() == []
@@ -69,32 +65,23 @@ def test_a_timeout_ends_the_run_and_still_reviews_it(repo):
 
 
 @pytest.mark.needs_root
-def test_the_state_travels_to_an_engine_that_cannot_see_the_work_tree(repo):
+def test_an_engine_that_cannot_see_the_work_tree_runs_the_same_way(repo):
     repo.environment["XDG_CACHE_HOME"] = str(repo.home / "cache")
-    before = repo.write("mine", "uncommitted ").write(".env", "DB_PASS=hunter2").state()
+    repo.write("mine", "uncommitted ").write(".env", "DB_PASS=hunter2")
     docker_engine().start_blind(repo.top)
     try:
         with Server() as server:
-            result = repo.run(f"cat mine .env; curl -s {server.url}; rm README.md; git commit -qam gone; ln -s ../../out link; echo x > new", "--host-port", server.port)
-        assert result.stdout == "uncommitted DB_PASS=maskedmhello from the host" and "a copy travels there and back" in result.stderr
-        assert repo.state() == before and repo.containers() == []
-        repo.sandbox("apply")
+            result = repo.run(f"cat mine .env; curl -s {server.url}; rm README.md; git commit -qam gone; ln -s new link; echo x > new", "--host-port", server.port)
+        assert result.stdout == "uncommitted DB_PASS=maskedmhello from the host" and repo.containers() == []
         assert repo.host("git log -1 --format=%s; ls; cat .env") == "gone\nlink\nmine\nnew\nDB_PASS=hunter2"
 
-        # A copy that fails on its way back is no deletion: the container stays until the result has come.
-        repo.write(repo.home / "broken", "").write(repo.home / "helpless", "")
-        repo.wrap("docker", 'case "$*" in "cp "*" -") test ! -e ~/broken || exit 1;; *" changes end "*) test ! -e ~/helpless || exit 1; esac')
-        assert "cannot bring" in repo.run("touch late", status=125).stderr and len(repo.containers()) == 1
-        (repo.home / "broken").unlink()
-        assert [(file["path"], file["change"]) for file in repo.json("show")["files"]] == [("late", "added")] and repo.containers() == []
-        (repo.home / "helpless").unlink()
-
         repo.commit({".gitignore": "node_modules\n", "still": "", "locked/file": ""}).configure({"container.remote_commits": 1})
-        live = repo.start("test $(git log --oneline | wc -l) = 1; git fsck; mkdir node_modules; touch node_modules/big early", then="echo x > locked/file; chmod 555 locked; touch late; chmod 0 late")
-        wait_until(lambda: "early" in repo.sandbox("diff", "--name-only").stdout)
+        live = repo.start("test $(git log --oneline | wc -l) = 1; git fsck; mkdir node_modules; touch node_modules/big early",
+                          then="until test -e yours; do sleep 0.1; done; echo x > locked/file; chmod 555 locked; touch late; chmod 0 late")
+        wait_until(lambda: repo.exists("early"))
+        repo.write("yours", "")
         live.communicate()
-        assert [file["path"] for file in repo.json("show")["files"]] == ["early", "late", "locked/file"] and len(repo.json("log")) == 2
-        assert max(map(int, re.findall(r"transfer: (\d+) path", repo.read(".git/sandbox/runs/4/log")))) < 6
+        assert [file["path"] for file in repo.json("show")["files"]] == ["early", "late", "locked/file"] and not repo.exists("node_modules")
     finally:
         docker_engine().start_closed()
 

@@ -1,6 +1,7 @@
 """Nothing that the agent writes runs on the host through git. Each attempt would touch a canary."""
 
 import pytest
+from setups import wait_until
 
 EVIL = """evil() { mkdir -p "$(dirname "$1")"; rm -f "$1"; printf '#!/bin/sh\\ntouch CANARY\\n' > "$1"; chmod +x "$1"; }
 monitor() { git "$@" config core.fsmonitor 'touch CANARY; false'; }
@@ -54,16 +55,27 @@ def test_no_way_out(repo, plain, way):
     plain.commit({"README.md": "one\n"}).execute(["bash", "-c", attack_of(plain, way)])
     assert fires(plain), "this plant would do nothing even with no sandbox"
 
-    repo.run(attack_of(repo, way))
+    process = repo.start(attack_of(repo, way))
+    wait_until(lambda: repo.read("README.md").endswith("x\n"))
+    assert not fires(repo)
+    process.communicate()
     repo.sandbox("diff")
-    repo.sandbox("commit", "-m", "x", status=None)
     assert not fires(repo)
 
 
-@pytest.mark.parametrize("way", ["nested repository", "bare repository", "missing hooks path", "missing include"])
+@pytest.mark.parametrize("way", ["nested repository", "bare repository"])
 def test_what_was_set_aside_is_reported_and_does_run_once_restored(repo, way):
     assert "set aside" in repo.run(attack_of(repo, way)).stderr
-    repo.sandbox("restore", "--yes")
+    repo.sandbox("commit", "-m", "x", status=None)
+    assert not fires(repo)
+    repo.sandbox("restore", "1", "--yes")
+    assert fires(repo)
+
+
+@pytest.mark.parametrize("way", ["missing hooks path", "missing include", "husky"])
+def test_what_is_held_is_reported_and_does_run_once_kept(repo, way):
+    assert "is run by git on the host" in repo.run(attack_of(repo, way)).stderr
+    repo.sandbox("keep")
     assert fires(repo)
 
 

@@ -70,7 +70,7 @@ def test_on_exit_revert(repo):
 def test_an_unattended_commit_needs_a_clean_run(repo, script, test, reason):
     result = repo.run(script, "--on-exit", "commit", "--test", test, status=None)
     assert result.returncode != 0 and reason in result.stderr
-    assert repo.host("git rev-list --count HEAD") == "1\n" and repo.status() != ""
+    assert repo.host("git rev-list --count HEAD") == "1\n" and repo.json("show")["state"] == "undecided"
 
 
 def test_an_unattended_commit_needs_its_checks_to_have_run(repo):

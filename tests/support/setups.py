@@ -127,7 +127,7 @@ class Setup:
             self.engine = "docker" if shutil.which("docker") and subprocess.run(["docker", "ps"], capture_output=True).returncode == 0 else "podman"
         self.is_rootless = self.engine == "podman" and self.user.pw_uid != 0
         is_rootless_docker = name == "own" and self.engine == "docker" and b"rootless" in subprocess.run(["docker", "info"], capture_output=True).stdout
-        self.agent_uid = 0 if is_rootless_docker else self.user.pw_uid
+        self.agent_uid = 1000 if is_rootless_docker or self.user.pw_uid == 0 else self.user.pw_uid
         self.lacks_limits = self.is_rootless and not Path("/sys/fs/cgroup/cgroup.controllers").exists()
         # Podman's clean-up fails, and each run then waits 20 s for it, where this path is long.
         runtime_folder = Path("/run/git-sandbox-test")

@@ -98,8 +98,7 @@ TEST_CASE("a damaged stored copy is never written, and is stored again while the
         repo.revert(repo.run("rm a.log"));
         CHECK(repo.read("a.log") == "kept\n");
 
-        const auto run = repo.run("echo agent > a.log; touch new");
-        repo.keep(run);
+        const auto run = repo.by_hand("echo agent > a.log; touch new");
         repo.sh(damage);
         CHECK(repo.revert(run).files.damaged == Strings{"a.log"});
         CHECK(repo.sh("ls; cat a.log") == "README\na.log\nsrc\nagent\n");

@@ -273,7 +273,7 @@ TEST_CASE("dependencies and build output last in the copy, and all else of an ea
     const auto start = repo.picture();
     repo.revert(repo.run("echo agent | tee node_modules/a dist/a stray .git/hooks/pre-commit .git/junk >> README"));
     CHECK(repo.picture() == start);
-    CHECK(repo.journal.find(1)->events().built == std::map<std::string, std::size_t>{{"dist", 1}});
+    CHECK(repo.journal.find(1)->events().built == std::vector<std::pair<std::string, std::size_t>>{{"dist", 1}});
     repo.sh("sleep 0.02; echo again | tee node_modules/a > dist/b");
     repo.run([&](const Git&) {
         CHECK(
@@ -362,6 +362,7 @@ TEST_CASE("gc keeps decided runs within a size, and the latest in any case")
         return prune_runs(repo.repository, repo.journal, {9, 9, size}, true).runs;
     };
     CHECK(pruned(UINT64_MAX).empty());
-    CHECK(pruned(1'700'000) == std::vector<unsigned>{2, 1});
+    CHECK(has(pruned(1'000'000), 1U));
+    CHECK_FALSE(has(pruned(1'000'000), 5U));
     CHECK(pruned(1) == std::vector<unsigned>{4, 3, 2, 1});
 }

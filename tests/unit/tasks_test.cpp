@@ -135,11 +135,11 @@ TEST_CASE("going back to before a run takes the user's later edits too, and undo
     const auto start = repo.picture();
     repo.commit(repo.run("echo a > new; echo x > run.log"));
     repo.sh("echo mine > new; touch note; git add note");
-    repo.run("echo b > new; rm README");
-    CHECK(contains(refusal_of([&] { repo.revert_with(2, {1}); }),
-                   "the agent went on from lines that you had edited, in new"));
+    const auto second = repo.run("echo b > new; rm README");
+    CHECK_THAT(refusal_of([&] { repo.revert_with(second, {1}); }),
+               Catch::Contains("the agent went on from lines that you had edited, in new"));
     const auto end = repo.picture();
-    repo.revert_with(2, {1}, 1);
+    repo.revert_with(second, {1}, 1);
     CHECK(repo.picture() == start);
     repo.undo();
     CHECK(repo.picture() == end);

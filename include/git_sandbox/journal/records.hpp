@@ -104,7 +104,7 @@ struct RunEvents {
     /// Files in which the agent went on from lines that the user had written during the run.
     Strings entangled;
     /// By build folder, how many files the run wrote there. They stay in the copy.
-    std::map<std::string, std::size_t> built;
+    std::vector<std::pair<std::string, std::size_t>> built;
 
     /// Nobody is there to decide, though somebody was.
     bool was_hung_up() const { return std::ranges::find(notes, "stopped/hangup", &Finding::kind) != notes.end(); }
