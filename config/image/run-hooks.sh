@@ -31,12 +31,20 @@ for check in "$checks"/*; do
             stage
         fi
         if [ "$1" != host ] || [ -e "$check/is-result" ]; then hook pre-commit; fi
+        # Some hooks ignore their argument, and read the message where git keeps it.
+        draft=$(git rev-parse --absolute-git-dir)/COMMIT_EDITMSG
         for message in "$check"/earlier/*; do
-            if [ -f "$message" ]; then hook commit-msg -- "$message"; fi
+            if [ -f "$message" ]; then
+                cat "$message" > "$draft"
+                hook commit-msg -- "$draft"
+                cat "$draft" > "$message"
+            fi
         done
         if [ -f "$check/COMMIT_EDITMSG" ]; then
-            hook prepare-commit-msg -- "$check/COMMIT_EDITMSG" message
-            hook commit-msg -- "$check/COMMIT_EDITMSG"
+            cat "$check/COMMIT_EDITMSG" > "$draft"
+            hook prepare-commit-msg -- "$draft" message
+            hook commit-msg -- "$draft"
+            cat "$draft" > "$check/COMMIT_EDITMSG"
         fi
         tree=$(git write-tree --missing-ok)
         if [ "$tree" != "$(git rev-parse "$commit^{tree}")" ]; then

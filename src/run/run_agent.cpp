@@ -189,11 +189,11 @@ Finished run_agent(const Repository& repository, Journal& journal, const RunInpu
     auto copy = std::optional(Copy::for_run(repository, journal, run, request.from));
     auto [launch, folder_name] = launch_for(context, request, prepared, run, start, *copy);
 
-    user.working_on("starting the container");
     StepWatch steps(repository, inputs, run, prepared.agent, text_mask(inputs, start.screened), launch);
     Session session(prepared.backend, launch);
     tell_about_ports(session.published(), user);
     auto [before, inherited] = start.record(repository, journal, inputs, run, user);
+    user.working_on("starting the container");
     session.wait_until_ready();
     RunEvents events;
     {

@@ -1,9 +1,11 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [tree|scan|audit|run|agent|steps|install|tools|network|attempts|stress|cluster]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--npm CLONE] [--release PROGRAM]
+                         [tree|scan|audit|run|copy|agent|steps|install|tools|network|attempts|stress|cluster]...
 
-FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. Without one, its rows are left out.
+FOLDER is Debian's linux-source, unpacked, and CLONE a clone of an npm project with a lockfile. --release names the
+program of commit 16c14e8, whose agent worked in the work tree itself. Without one of these, its rows are left out.
 The first three parts need no engine, and the last needs what tests/machines/kubernetes.sh installs.
 """
 
@@ -67,8 +69,7 @@ def bare_command(repo):
     plan = repo.json("--dry-run", "run", "--", "true")
     command = plan["command"][: plan["command"].index(plan["image"]) + 1] + ["true"]
     scratch = next(word.split("source=")[1].split("/in,")[0] for word in command if "/in," in word)
-    for name in ("git/0", "in", "beside"):
-        Path(scratch, name).mkdir(parents=True)
+    Path(scratch, "in").mkdir(parents=True)
     for name in ("certificates.pem", "resolv.conf", "online"):
         Path(scratch, "in", name).touch()
     return command
@@ -168,23 +169,87 @@ def bench_run(setup, large):
         for name in ("first", "warm"):
             peak_memory(large, f"Linux: a {name} run", "run", "--", "sh", "-c", change_ten(large))
         large.host("git checkout -q .; sleep 1; git status")
-        bench_isolate(large)
         large.sandbox("volumes", "reset", "--yes")
 
 
-def bench_isolate(large):
-    """The copy is ready when the engine is asked for the container. Each run changes ten files of it."""
-    path = large.environment["PATH"]
-    large.wrap(large.setup.engine, 'case $1 in run) date +%s.%N > ~/asked; esac')
+def small_repo(setup):
+    repo = setups.cleanup.enter_context(Repo(setup))
+    repo.commit({f"d{i % 20}/f{i}": f"line {i}\n" * 200 for i in range(200)}).host("git gc -q")
+    return repo
 
-    def ready():
-        started = time.time()
-        large.run(change_ten(large), "--isolate", "--on-exit", "revert", timeout=900)
-        return float(large.read(large.home / "asked")) - started
 
-    ready()
-    report("Linux: a repeat `--isolate` is ready", [(ready(), timed(large, ["git", "status"])) for _ in range(7)], "3×")
-    large.environment["PATH"] = path
+def bench_beside_release(repo, name, release):
+    """The release has a clone of its own, since it cannot read this one's journal."""
+    repo.host("git clone -q . ../for-release; sleep 1; git -C ../for-release status", timeout=900)
+    older = ["env", "-C", repo.top / "for-release", f"XDG_CACHE_HOME={repo.top}/cache", release]
+    for program in (["git-sandbox"], older):
+        repo.execute([*program, "scan", "--accept", "."], status=None)
+        for _ in range(2):
+            repo.execute([*program, "run", "--", "true"], timeout=900)
+    compare(repo, f"{name}: a warm run of `true`, beside the release's", ["run", "--", "true"], [[*older, "run", "--", "true"]], "1.1×", 11)
+    repo.execute([*older, "volumes", "reset", "--yes"])
+    repo.host("rm -rf ../for-release")
+
+
+def bench_first_run(large):
+    pairs = []
+    for _ in range(3):
+        fresh = "git-sandbox volumes reset --dependencies --yes; rm -rf ../copied .git/sandbox/trees; sync"
+        pairs.append((timed(large, ["git-sandbox", "run", "--", "true"], fresh), timed(large, ["sh", "-c", "mkdir ../copied; cp -a * ../copied"], "sync")))
+    large.host("rm -rf ../copied")
+    report("Linux: the first run, beside `cp -a`", pairs, "2×")
+
+
+def processor_time(process, container):
+    """Of our process, its children, and all in the container, in seconds."""
+    family = [str(process.pid), container]
+    ticks = 0
+    for pid in family:
+        with contextlib.suppress(OSError):
+            ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
+            family += [child for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()]
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def bench_exchange(large):
+    """Each side writes the time into a file, and the other side sees when it has come."""
+    script = """while read -r side name; do
+        if [ $side = out ]; then date +%s.%N > $name; else until [ -s $name ]; do sleep 0.01; done; date +%s.%N; fi; done"""
+    live = large.spawn("run", "--", "bash", "-c", f"echo ready; {script}")
+    assert live.stdout.readline() == "ready\n"
+    outwards, inwards = [], []
+    for i in range(9):
+        time.sleep(1)
+        print("out", f"kernel/out{i}", file=live.stdin, flush=True)
+        setups.wait_until(lambda name=f"kernel/out{i}": large.exists(name) and large.read(name))
+        outwards.append(time.time() - float(large.read(f"kernel/out{i}")))
+        print("in", f"kernel/in{i}", file=live.stdin, flush=True)
+        time.sleep(1)
+        saved = time.time()
+        large.write(f"kernel/in{i}", "edit")
+        inwards.append(float(live.stdout.readline()) - saved)
+    for what, times in [("the agent's edit reaches the tree", outwards), ("the user's edit reaches the copy", inwards)]:
+        print(f"| Linux: {what}; the median and the slowest of 9 | {milliseconds(statistics.median(times))}, {milliseconds(max(times))} | | | 1 s |")
+    time.sleep(2)
+    init = large.engine("inspect", "--format", "{{.State.Pid}}", *large.containers()).strip()
+    before = processor_time(live, init)
+    time.sleep(20)
+    print(f"| Linux: an idle run's share of a core, over 20 s | {(processor_time(live, init) - before) / 20:.1%} | | | 2% |")
+    peak = int(re.search(r"VmHWM:\s+(\d+)", Path(f"/proc/{live.pid}/status").read_text())[1])
+    print(f"| peak memory, Linux: that run | {peak / 1024:.0f} MB | | | 200 MB |", flush=True)
+    live.communicate()
+    large.host("rm kernel/in? kernel/out?")
+
+
+def bench_copy(setup, large, release):
+    for name, repo in [("small", small_repo(setup)), ("Linux", large)]:
+        if repo and release:
+            bench_beside_release(repo, name, release)
+    if large:
+        large.sandbox("scan", "--accept", ".", status=None)
+        bench_first_run(large)
+        bench_exchange(large)
+        large.sandbox("volumes", "reset", "--yes")
 
 
 def bench_agent(setup):
@@ -388,7 +453,8 @@ def main():
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
     parser.add_argument("--npm")
-    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "agent", "steps", "install", "tools", "network", "attempts"])
+    parser.add_argument("--release")
+    parser.add_argument("parts", nargs="*", default=["tree", "scan", "audit", "run", "copy", "agent", "steps", "install", "tools", "network", "attempts"])
     options = parser.parse_args()
     with setups.cleanup:
         names = ["docker-root", "podman-root"] if setups.IS_ROOT else ["own"]
@@ -397,6 +463,7 @@ def main():
         parts = {"tree": lambda: bench_tree(setup, large), "scan": lambda: bench_scan(setup, large, options.gitleaks), "audit": lambda: bench_audit(setup),
                  "run": lambda: bench_run(setups.with_image(names[0]), large), "install": lambda: options.npm and bench_install(setups.with_image(names[0]), options.npm),
                  "network": lambda: bench_network(setups.with_image(names[0])), "steps": lambda: bench_steps(setups.with_image(names[0]), large),
+                 "copy": lambda: bench_copy(setups.with_image(names[0]), large, options.release),
                  "tools": lambda: bench_tools(setups.with_image(names[0])),
                  "agent": lambda: setups.IS_ROOT and [bench_agent(setups.with_image(name)) for name in names],
                  "attempts": lambda: [bench_attempts(setups.with_image(name)) for name in names], "cluster": bench_cluster,

@@ -28,9 +28,12 @@ def test_hooks_run_when_the_agent_commits_and_again_where_it_skips_them(repo, fo
 
 
 def test_the_agents_messages_and_other_branches_meet_the_hooks(repo):
-    repo.write(".git/hooks/pre-commit", REFUSE_BAD, 0o755).write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^fix: "$1"\n', 0o755)
+    repo.write(".git/hooks/pre-commit", REFUSE_BAD, 0o755).write(".git/hooks/commit-msg", '#!/bin/sh\ngrep -q ^fix: .git/COMMIT_EDITMSG\n', 0o755)
     for script in ["touch f; git add f; git commit -qnm wip", "git checkout -qb side; echo bad > g; git add g; git commit -qnm fix:; git checkout -q main"]:
-        assert "a commit hook failed" in repo.run(script).stderr and repo.host("git log --branches --format=%s") == "start\n"
+        assert "a commit hook failed" in repo.run(script, "--on-exit", "keep", status=None).stderr and repo.host("git log --branches --format=%s") == "start\n"
+    repo.run("touch h; git add h; git commit -qnm fix:agent; touch i")
+    repo.sandbox("commit", "-m", "fix:user")
+    assert repo.host("git log --format=%s") == "fix:user\nfix:agent\nstart\n"
 
 
 def test_a_hook_gets_its_helpers_with_secrets_masked_and_no_other_hook(repo):

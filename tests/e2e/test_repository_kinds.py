@@ -101,7 +101,7 @@ def test_a_fifo_blocks_nothing_and_a_socket_leads_nowhere(repo):
         server.bind(str(repo.path / "socket"))
         server.listen()
         os.chmod(repo.path / "socket", 0o777)
-        assert repo.run("test -p pipe; test -S socket || echo hidden").stdout == "hidden\n"
+        assert repo.run("test ! -e pipe; test -e socket || echo hidden").stdout == "hidden\n"
 
 
 def test_sha256_is_refused_by_name(plain):

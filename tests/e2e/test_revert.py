@@ -85,34 +85,35 @@ def test_a_commit_that_was_built_upon_stays(repo):
     assert repo.status() == " D a\n"
 
 
-def test_what_is_past_the_limit_is_said_before_and_after(repo):
+def test_what_is_past_the_limit_is_said_and_only_lent(repo):
     repo.commit({".gitignore": "*.bin\nbuild\n"}).write("small.bin", "x").write("big.bin", "x" * 5000).write("build/out", "x").configure({"snapshot.ignored_limit": '"1k"'})
-    banner = repo.run("rm *.bin build/out; touch build/new").stderr
-    assert "snapshot.ignored_limit): big.bin\n" in banner
-    assert "not back: big.bin" in repo.sandbox("revert", "--yes").stderr
-    assert repo.host("ls *.bin build") == "small.bin\n\nbuild:\nout\n"
+    before = repo.state()
+    told = repo.run("rm -f *.bin build/out; touch build/new", "--on-exit", "keep").stderr
+    assert "read-only for the agent, being past snapshot.ignored_limit" in told and repo.host("ls *.bin build") == "big.bin\n\nbuild:\nout\n"
+    repo.sandbox("revert", "--yes")
+    assert repo.state() == before
 
 
 def test_dependency_folders_start_as_the_hosts_and_never_change_them(each_setup):
     repo = each_setup.commit({".gitignore": "node_modules/\n", "apps/web/package.json": "{}", "apps/new/package.json": "{}"})
     before = repo.write("apps/web/node_modules/left/index.js", "host").write(".venv/.gitignore", "*").state()
-    assert repo.run("cat apps/web/node_modules/left/index.js; echo agent | tee apps/*/node_modules/left.js apps/new/node_modules/x .venv/x > apps/web/node_modules/left/index.js 2>/dev/null || true").stdout == "host"
+    assert repo.run("cat apps/web/node_modules/left/index.js; mkdir apps/new/node_modules; echo agent | tee apps/new/node_modules/x .venv/x > apps/web/node_modules/left/index.js").stdout == "host"
     assert repo.state() == before
     assert repo.run("cat apps/web/node_modules/left/index.js apps/new/node_modules/x .venv/x").stdout == "agent\n" * 3
 
 
-def test_a_dependency_folder_comes_back_with_its_renamed_parent(repo):
+def test_a_dependency_folder_stays_when_the_agent_renames_its_parent(repo):
     before = repo.commit({".gitignore": "node_modules/\n", "web/a": "a"}).write("web/node_modules/x", "host").state()
     repo.run("mv web site; mkdir -p other/node_modules; touch other/node_modules/planted")
-    assert "other/node_modules" in [risk["path"] for risk in repo.json("show")["risks"]]
+    assert repo.host("find . -path '*node_modules/*'") == "./web/node_modules/x\n"
     repo.sandbox("revert", "--yes")
     assert repo.state() == before
 
 
-def test_a_setting_shares_dependency_folders(repo):
-    repo.commit({".gitignore": "node_modules/\n"}).write("node_modules/x", "host").configure({"snapshot.share_dependencies": "true"})
-    assert "node_modules is ignored build output or dependencies" in repo.run("echo agent > node_modules/x").stderr
-    assert repo.read("node_modules/x") == "agent\n"
+def test_settings_that_are_gone_stop_no_run(repo):
+    repo.commit({".gitignore": "node_modules/\n"}).write("node_modules/x", "host").configure({"snapshot.share_dependencies": "true", "snapshot.expected_folders": "[]"})
+    repo.run("echo agent > node_modules/x")
+    assert repo.read("node_modules/x") == "host"
 
 
 def test_a_database_that_is_open_on_the_host_keeps_its_rows(plain):

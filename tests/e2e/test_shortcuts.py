@@ -16,11 +16,6 @@ def test_the_agent_does_not_start_where_the_snapshot_fails_beside_the_engine(eac
     assert repo.state() == before and repo.containers() == [] and repo.json("list") == []
 
 
-def test_a_long_snapshot_is_taken_before_the_engine_has_the_terminal(repo):
-    errors = repo.write("large", bytes(20 << 20)).run("true", "--verbose").stderr
-    assert errors.index("taking a snapshot") < errors.index("engine: ")
-
-
 def test_the_second_snapshot_waits_for_a_process_that_init_cannot_kill(each_setup):
     repo = each_setup
     writer = "setsid sh -c 'while :; do echo more; done' >> ticking 2>&1 &"

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from mock_model import MockModel
-from projects import IGNORED, PROJECTS, registry_answer
+from projects import IGNORED, PROJECTS, package_json, registry_answer
 from servers import Server, tunnel_to
 from test_agents import ONE_SHOT, key_for
 
@@ -29,6 +29,32 @@ def test_the_projects_tests_run(project, certificate, name):
                              env=variables | ({"HTTPS_PROXY": proxy.url} if uses_registry else {}))
     assert " ".join(result.stdout.split()).endswith(expected), result.stdout + result.stderr
     assert "installing" not in result.stderr.partition("snapshot")[0] and ".pnpm-store" not in project.status() and bool(server.requests) == uses_registry
+
+
+@pytest.mark.parametrize("manager", ["npm", "pnpm@10.13.1", "yarn@1.22.22", "yarn@4.9.1", "bun@1.3.11", "uv"])
+def test_the_first_run_in_a_checkout_that_is_set_up_uses_its_installs_and_adds_to_them(project, certificate, manager):
+    """The host has none of these tools, so an earlier sandbox stands in for it, with a home directory elsewhere."""
+    name = manager.split("@")[0]
+    if name == "uv":
+        files = {"pyproject.toml": "[project]\nname = 'a'\nversion = '1'\nrequires-python = '>=3.9'\n[tool.uv]\n"}
+        prepare, install, add = "export UV_DEFAULT_INDEX=https://files.example.test/simple", "uv sync", "uv add answer"
+        check = "uv run python -c 'import answer; print(answer.ANSWER)'"
+    else:
+        files = {"package.json": {key: value for key, value in package_json(manager).items() if value != "npm"}}
+        prepare, install, add = "export YARN_NPM_REGISTRY_SERVER=$(npm config get registry)", f"{name} install", f"{name} add is-odd@3.0.1"
+        check = f"{name} run test"
+    project.commit(files | {".gitignore": IGNORED + ".pnp.*\n"})
+    variables = {"NODE_EXTRA_CA_CERTS": str(certificate[0].with_name("ca.pem"))}
+    project.run("true", env=variables, timeout=900)
+    with Server(registry_answer, certificate) as server, Server(tunnel_to(server.port)) as proxy:
+        options = {"timeout": 900, "env": variables | ({"HTTPS_PROXY": proxy.url} if name == "uv" else {})}
+        elsewhere = "export HOME=/tmp/host XDG_DATA_HOME=/tmp/host/data npm_config_store_dir=/tmp/host/store"
+        packed = project.run(f"{prepare}; {elsewhere}; {install} >&2; tar -cz --exclude=./.git . | base64", "--allow", "files.example.test", "--isolate", **options)
+        project.host("base64 -d | tar -xz; git add -A; git commit -qm 'set up'; git sandbox revert --yes; git sandbox volumes reset --yes", input=packed.stdout)
+        installed = project.host("find . -name .git -prune -o -print | sort")
+        result = project.run(f"{prepare}; {add} >&2; {check}", "--allow", "files.example.test", "--on-exit", "keep", **options)
+    assert "42" in result.stdout.split() and "starts empty" not in result.stderr and project.status()
+    assert project.host("find . -name .git -prune -o -print | sort") == installed
 
 
 def test_playwright_and_puppeteer_drive_a_headless_chromium(project):

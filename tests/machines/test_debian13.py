@@ -18,11 +18,12 @@ def folding(repo):
 
 def test_no_spelling_leads_to_a_secret_or_to_the_hosts_git_directory(folding):
     repo = folding.commit({".gitignore": ".env\n"}).write(".env", "DB_PASSWORD=walrus-4729\n")
-    result = repo.run("""cat .ENV; mkdir -p .GIT/hooks; echo 'touch fired' > .GIT/hooks/pre-commit; echo make > .Envrc
+    result = repo.run("""cat .env; test ! -e .ENV; mkdir -p .GIT/hooks; echo 'touch fired' > .GIT/hooks/pre-commit; echo make > .Envrc
         mkdir -p deep/.Git/hooks; echo 'touch fired' > deep/.Git/hooks/pre-commit""")
-    assert result.stdout.startswith("DB_PASSWORD=") and "walrus" not in result.stdout and "ignores case" in result.stderr
+    assert result.stdout.startswith("DB_PASSWORD=masked")
     assert any(".Envrc" in line and "runs on host" in line for line in result.stderr.splitlines())
-    repo.sandbox("apply", "--yes")
+    assert not repo.exists(".envrc")
+    repo.sandbox("keep")
     assert repo.read(".envrc") == "make\n" and "walrus" in repo.read(".env")
     assert not repo.exists(".git/hooks/pre-commit") and not repo.exists("deep/.git")
 
@@ -31,7 +32,6 @@ def test_a_new_spelling_of_a_name_is_applied_and_reverted(folding):
     repo = folding.commit({"caf\u00e9": "menu\n"})
     before = repo.state()
     repo.run("mv README.md x; mv x readme.md; mv caf\u00e9 x; echo more >> x; mv x cafe\u0301")
-    repo.sandbox("apply", "--yes")
     assert {path.name for path in repo.path.iterdir()} == {".git", "readme.md", "cafe\u0301"} and repo.read("caf\u00e9") == "menu\nmore\n"
     repo.sandbox("revert", "--yes")
     assert repo.state() == before

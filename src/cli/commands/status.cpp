@@ -1,3 +1,4 @@
+#include "../reports.hpp"
 #include "commands.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/exchange/requests.hpp"
