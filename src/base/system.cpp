@@ -86,7 +86,6 @@ bool rename_at(int from_folder, const std::string& from, int to_folder, const st
         return true;
     errno = errno == ENOTSUP ? EINVAL : errno;
     return false;
-};
 }
 
 #else

@@ -61,7 +61,7 @@ Copy Copy::claim(const Repository& repository, Journal& journal, bool is_apart, 
             (is_apart && state == RunState::undecided))
             continue;
         if (auto lock = FileLock::try_take(folder / "lock")) {
-            chosen = Copy(folder, std::move(*lock));
+            chosen = Copy(folder, std::move(lock));
             chosen->starts_anew = is_apart && (origin != nullptr || state == RunState::reverted);
         }
     }
@@ -97,7 +97,7 @@ Copy Copy::for_check(const Repository& repository, Journal& journal, const Run& 
     const auto folder = copies_folder(repository) / run.setup().copy;
     if (auto lock = still_has_work_of(repository, run) ? FileLock::try_take(folder / "lock") : std::nullopt;
         lock && state_of(journal, facts_in(folder)) != RunState::live)
-        return {folder, std::move(*lock)};
+        return {folder, std::move(lock)};
     return like_that_of(repository, journal, run);
 }
 

@@ -68,8 +68,7 @@ std::vector<Hunk> hunks_between(std::string_view before, std::string_view after,
         hunk.removed += line->origin == '-' ? 1 : 0;
         return 0;
     };
-    git_diff_options options{};
-    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+    git_diff_options options = GIT_DIFF_OPTIONS_INIT;
     options.context_lines = context_lines;
     std::vector<Hunk> hunks;
     check_libgit2(git_diff_buffers(before.data(), before.size(), nullptr, after.data(), after.size(), nullptr, &options,

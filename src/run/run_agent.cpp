@@ -2,6 +2,7 @@
 
 #include "agent_launch.hpp"
 #include "agent_worktrees.hpp"
+#include "announce_held.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/system.hpp"
 #include "git_sandbox/base/temp_folder.hpp"

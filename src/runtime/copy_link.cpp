@@ -101,7 +101,8 @@ std::vector<wire::Item> CopyLink::read_items()
     std::vector<wire::Item> items;
     std::size_t bytes = 0;
     for (auto item = channel_.get_item(); !item.path.empty(); item = channel_.get_item()) {
-        if ((bytes += sizeof item + item.path.size()) > most_bytes)
+        bytes += sizeof item + item.path.size();
+        if (bytes > most_bytes)
             throw Error(fmt::format("more than {} files have changed in the sandbox at once", items.size()));
         if (!is_plain(item.path))
             throw Error("the sandbox has broken the protocol");

@@ -1,7 +1,6 @@
 """The agent works on its own copy, and the user works beside it."""
 
 import json
-import subprocess
 
 import pytest
 from setups import wait_until
@@ -47,7 +46,7 @@ def test_a_held_file_is_announced_listed_and_brought_out_by_apply(repo):
     assert "held  .envrc" in repo.sandbox("status").stdout and [(file["run"], file["path"]) for file in repo.json("status")["held"]] == [(1, ".envrc")]
     assert repo.exists("plain") and not repo.exists(".envrc")
     with Terminal(repo, "git sandbox apply 1") as terminal:
-        terminal.expect("curl x | sh").expect("[y/N]").press("y").expect("[ended with 0]")
+        terminal.expect("curl x | sh").expect("all the same?").press("y").expect("[ended with 0]")
     assert repo.exists(".envrc") and repo.json("status")["held"] == []
     process.communicate()
     repo.sandbox("revert", "1", "--yes")
@@ -66,7 +65,7 @@ def test_two_runs_are_live_in_one_tree_and_an_ended_one_is_decided_meanwhile(rep
     first = repo.start("touch first", then=until("test ! -e third"))
     second = repo.start(until("test -e first") + "touch second")
     repo.run("touch third")
-    assert [run["id"] for run in repo.json("status")["runs"]] == [2, 1]
+    assert [run["id"] for run in repo.json("status")["runs"]] == [1, 2]
     repo.sandbox("revert", "3", "--yes")
     for process in (second, first):
         process.communicate(timeout=60)
@@ -129,21 +128,17 @@ def test_a_copy_that_was_removed_is_no_deletion(repo):
     assert repo.run("ls").stdout == "README.md\n"
 
 
-def test_ctrl_z_pauses_the_container_and_fg_goes_on(repo):
-    def ticks():
-        return subprocess.run(["sh", "-c", f"cat {repo.path}/ticks 2> /dev/null | wc -l"], capture_output=True, text=True).stdout
+@pytest.mark.parametrize("redirection", ["", "< /dev/null"])
+def test_ctrl_z_pauses_the_container_and_fg_goes_on(repo, redirection):
+    def is_paused():
+        return repo.engine("exec", *repo.containers(), "ps", "-C", "sleep", "-o", "stat=").startswith("T")
 
-    def state():
-        return repo.engine("inspect", "--format", "{{.State.Status}}", *repo.containers()).strip()
-
-    repo.write("tick.sh", "echo ticking; while true; do echo >> ticks; sleep 0.1; done")
     with Terminal(repo, "PS1='$ ' bash --norc -i") as terminal:
-        terminal.press("git sandbox run -- sh tick.sh < /dev/null", "Enter").expect("ticking\n").press("C-z").expect("Stopped")
-        wait_until(lambda: state() == "paused")
-        paused_at = ticks()
-        terminal.press("fg", "Enter")
-        wait_until(lambda: state() == "running" and ticks() != paused_at)
-        repo.sandbox("stop")
+        terminal.press(f"git sandbox run -- sh -c 'echo re''ady; sleep 600' {redirection}", "Enter").expect("ready").press("C-z").expect("Stopped")
+        wait_until(is_paused, 10)
+        terminal.press("echo $((6 * 7)); fg", "Enter").expect("42")
+        wait_until(lambda: not is_paused(), 10)
+        terminal.press("C-c").expect("Run 1: run")
 
 
 def test_gc_and_disk_count_copies_and_spare_one_with_undecided_work(repo):

@@ -80,7 +80,7 @@ def test_a_dead_engine_ends_the_run_and_its_work_comes_when_the_engine_is_back(r
     docker_engine().process.kill()
     try:
         assert process.wait(60) != 0
-        assert "docker does not answer" in process.stderr.read()
+        assert "the next command tries again" in process.stderr.read()
     finally:
         docker_engine().start_closed()
     assert [file["path"] for file in repo.json("show")["files"]] == ["made"]
@@ -96,16 +96,21 @@ def test_a_run_that_fills_the_disk_is_stopped_and_a_full_disk_loses_nothing(repo
         repo.host("cp -a . ../disk/project")
         repo.path = disk / "project"
         before = repo.write("mine", "x").state()
-        result = repo.run("for i in $(seq 150); do head -c 1M /dev/zero >> fill; sleep 0.02; done", status=None)
-        assert "stopped: the disk has less than" in result.stderr
+        assert "since there is no room for its 150 MiB" in repo.run("head -c 150M /dev/zero > large; touch small").stderr
         repo.sandbox("revert", "--yes")
         assert repo.state() == before
 
-        repo.configure({"run.min_free_disk": '"0"'})
-        repo.run("rm mine; cat /dev/zero > fill || true", "--on-exit", "keep")
-        assert "live" not in repo.sandbox("list").stdout
-        repo.sandbox("revert", "--yes")
-        assert repo.state() == before
+        for floor, fill in [("1g", "head -c 150M"), ("0", "cat")]:
+            process = repo.configure({"run.min_free_disk": f'"{floor}"'}).start("rm mine", "--on-exit", "keep", then="seq 100000 > late")
+            wait_until(lambda: not repo.exists("mine"))
+            repo.host(f"{fill} /dev/zero > ../filler || true")
+            if floor != "0":
+                process.wait(30)
+            assert ("stopped: the disk has less than" in process.communicate()[1]) == (floor != "0")
+            (disk / "filler").unlink()
+            assert "live" not in repo.sandbox("list").stdout
+            repo.sandbox("revert", "--yes")
+            assert repo.state() == before
         repo.sandbox("volumes", "reset", "--yes")
     finally:
         subprocess.run(["umount", disk], check=True)
@@ -116,8 +121,8 @@ def test_gc_prunes_decided_runs_by_count_and_age_and_never_an_undecided_one(repo
     repo.run("echo 1 > a.log", "--isolate")
     repo.run("echo 2 > a.log")
     repo.run("echo 3 > a.log")
-    assert repo.json("gc", "--keep", "1")["runs"] == [2]
-    assert repo.json("gc", "--days", "0")["runs"] == [3]
+    assert repo.json("gc", "--keep", "1")["runs"] == [3, 2]
+    assert repo.json("gc", "--days", "0")["runs"] == [5, 4]
     assert repo.host("rm a.log; git for-each-ref --format='%(refname)' refs/sandbox") == "refs/sandbox/1/after\nrefs/sandbox/1/before\nrefs/sandbox/1/steps/1\n"
     repo.sandbox("apply", "1")
     assert repo.read("a.log") == "1\n"

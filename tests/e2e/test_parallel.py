@@ -54,7 +54,7 @@ def test_a_detached_run_has_logs_a_second_shell_and_stop(each_setup):
 
 def test_attach_joins_a_detached_terminal_and_leaves_it_running(repo):
     with Terminal(repo, "git sandbox --detach shell; git sandbox attach") as terminal:
-        terminal.expect("Attached").press("echo $((6 * 7))", "Enter").expect("42").press("C-\\").expect("[ended with 0]")
+        terminal.expect("Attached").expect("agent@sandbox").press("echo $((6 * 7)); echo", "Enter").expect("42").press("C-\\").expect("[ended with 0]")
     assert repo.json("list")[0]["state"] == "live"
     repo.sandbox("stop")
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "git_sandbox/base/fd.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/text.hpp"
 #include "git_sandbox/network/copy_wire.hpp"
 
