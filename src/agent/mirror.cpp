@@ -179,9 +179,10 @@ void Mirror::bring_plugins(const Porter& porter, Launch& launch) const
 void Mirror::bring_conversations(const Strings& secrets, Launch& launch) const
 {
     const auto root = setup.agent.host_config_folder();
+    const auto& started_in = launch.spec.environment.at("GIT_SANDBOX_FOLDER");
     Listing wanted;
     for (const auto& place : setup.agent.conversations) {
-        const auto name = replace_all(replace_all(place, "{folder}", project_name(launch.spec.folder)), "{top}",
+        const auto name = replace_all(replace_all(place, "{folder}", project_name(started_in)), "{top}",
                                       project_name(setup.work_tree.native()));
         Listing found;
         list_files(root, name, found);

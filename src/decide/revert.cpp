@@ -311,12 +311,12 @@ Decided undo_decision(Transaction& transaction, const RunInputs& inputs, const O
 
 Strings committed_meanwhile(const Repository& repository, const Run& run, const Strings& paths)
 {
-    if (run.record.kind != Operation::Kind::run || run.record.is_isolated)
+    // Only where the agent had the work tree itself do a run's changes include the user's.
+    if (run.record.kind != Operation::Kind::run || run.record.is_isolated || run.record.has_copy())
         return {};
     Strings committed;
     for (const auto& end : run.view("after").repositories) {
-        const auto* found = run.as_found().repository(end.prefix);
-        const auto& start = found != nullptr ? found->head : end.head;
+        const auto& start = run.before().repository(end.prefix)->head;
         const auto git = start != end.head ? repository.git_at(end.prefix) : std::nullopt;
         for (const auto& path : git ? git->paths_between(start, end.head) : Strings{})
             committed.push_back(join_path(end.prefix, path));

@@ -1,6 +1,5 @@
 """The agent's commits, branches and stashes."""
 
-from setups import wait_until
 from terminal import Terminal
 
 COMMIT = "c() { echo $1 > $1; git add $1; git commit -qm $1; }; "
@@ -72,14 +71,6 @@ def test_a_terminal_asks_whether_to_take_the_users_work_out(repo):
     with Terminal(repo, f"git sandbox run -- sh -c '{SWEEP}'") as terminal:
         terminal.expect("[k]eep").press("k").expect("Take it out of them?").press("n").expect("[ended with 0]")
     assert repo.host("git show --format=%s --name-only") == "all\n\na\nnote\n"
-
-
-def test_revert_warns_where_the_user_committed_the_agents_work_during_the_run(repo):
-    process = repo.start("touch agents others")
-    wait_until(lambda: repo.exists("agents"))
-    repo.host(COMMIT + "git add agents; c mine")
-    process.communicate()
-    assert "what you committed during the run: agents\n" in repo.sandbox("revert", status=1).stderr
 
 
 def test_a_commit_on_another_branch_is_in_the_review_and_revert_moves_it_back(repo):
