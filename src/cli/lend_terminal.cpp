@@ -60,8 +60,8 @@ private:
 int run_client(const Run& run, const Command& command, bool takes_images, const std::function<void()>& meanwhile)
 {
     const auto setup = run.setup();
-    TerminalRelay relay(
-        {Engine::find(setup.engine), setup.container, takes_images, run.folder() / "in" / refused_hosts_name});
+    TerminalRelay relay({Engine::find(setup.engine), setup.container, takes_images,
+                         run.folder() / "in" / refused_hosts_name, run.folder() / "in" / held_files_name});
     relay.start_input();
     Process client(command, relay.streams());
     for (; !client.try_wait(); std::this_thread::sleep_for(20ms)) {

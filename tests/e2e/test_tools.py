@@ -41,7 +41,7 @@ def test_the_first_run_in_a_checkout_that_is_set_up_uses_its_installs_and_adds_t
         check = "uv run python -c 'import answer; print(answer.ANSWER)'"
     else:
         files = {"package.json": {key: value for key, value in package_json(manager).items() if value != "npm"}}
-        prepare, install, add = "export YARN_NPM_REGISTRY_SERVER=$(npm config get registry)", f"{name} install", f"{name} add is-odd@3.0.1"
+        prepare, install, add = f"export YARN_{'REGISTRY' if '@1.' in manager else 'NPM_REGISTRY_SERVER'}=$(npm config get registry)", f"{name} install", f"{name} add is-odd@3.0.1"
         check = f"{name} run test"
     project.commit(files | {".gitignore": IGNORED + ".pnp.*\n"})
     variables = {"NODE_EXTRA_CA_CERTS": str(certificate[0].with_name("ca.pem"))}
