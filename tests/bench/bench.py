@@ -284,7 +284,8 @@ def bench_steps(setup, large):
     def measure(repo, name):
         repo.sandbox("scan", "--accept", ".", status=None)
         files = repo.host("git ls-files '*.c' | head -200").split()
-        size = lambda: int(repo.host("du -sk .git").split()[0])
+        def size():
+            return int(repo.host("du -sk .git").split()[0])
         results = {}
         for steps, turns in [("false", 1), ("false", 200), ("true", 200)]:
             with Slow({"edit the files": [f"date +%N >> {file}" for file in files[:turns]]}) as model:
@@ -319,7 +320,8 @@ def bench_scan(setup, large, gitleaks):
 
 def bench_audit(setup):
     def lockfile(version):
-        entry = lambda name: {"version": version, "resolved": f"https://r.test/{name}/-/{name}-{version}.tgz", "integrity": "sha512-" + "a" * 88}
+        def entry(name):
+            return {"version": version, "resolved": f"https://r.test/{name}/-/{name}-{version}.tgz", "integrity": "sha512-" + "a" * 88}
         return {"package-lock.json": {"packages": {f"node_modules/p{i}": entry(f"p{i}") for i in range(50_000)}}}
 
     with Repo(setup) as repo:

@@ -48,7 +48,7 @@ def test_added_removed_downgraded_and_included(plain):
 
 def test_an_upgrade_beside_a_transitive_copy_is_one_change(plain):
     def project(direct, *transitive):
-        entries = {"node_modules/left": {"version": direct}} | {f"node_modules/a/node_modules/left": {"version": version} for version in transitive}
+        entries = {"node_modules/left": {"version": direct}} | {"node_modules/a/node_modules/left": {"version": version} for version in transitive}
         return package(left="^" + direct) | {"package-lock.json": {"packages": entries}}
 
     for before, after in [(project("1.0.0"), project("2.0.0", "1.0.0")), (project("1.0.0", "2.0.0"), project("2.0.0"))]:

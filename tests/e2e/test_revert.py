@@ -119,7 +119,8 @@ def test_settings_that_are_gone_stop_no_run(repo):
 def test_a_database_that_is_open_on_the_host_keeps_its_rows(plain):
     plain.commit({".gitignore": "app.db*\n*.log\n"}).write("app.db", "").write("a.log", "1\n")
     holder = plain.spawn_program(["python3", "-uc", DATABASE])
-    add_row = lambda: print(file=holder.stdin, flush=True) or holder.stdout.readline()
+    def add_row():
+        return print(file=holder.stdin, flush=True) or holder.stdout.readline()
     add_row()
     plain.sandbox("snapshot")
     add_row()

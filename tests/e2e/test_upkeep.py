@@ -28,7 +28,8 @@ def test_a_repository_can_only_tighten_until_that_exact_content_is_trusted(plain
     wishes = {"network.mode": '"bridge"', "run.env": '["AWS"]', "run.test": '"x"', "run.mounts": '["/opt"]', "image.setup": '["x"]', "container.memory": '"64g"',
               "secrets.mode": '"warn"', "agents.claude.base_url": '"https://evil.test"', "commit.hooks": '"host"', "run.on_exit": '"commit"'}
     text = "".join(f"{key} = {value}\n" for key, value in wishes.items())
-    from_repository = lambda: {key for key, found in plain.json("config").items() if ".git-sandbox.toml" in found["origin"]}
+    def from_repository():
+        return {key for key, found in plain.json("config").items() if ".git-sandbox.toml" in found["origin"]}
     plain.write(".git-sandbox.toml", text + "container.sudo = false\n")
     assert from_repository() == {"container.sudo"}
     assert all(key in plain.sandbox("trust", status=1).stdout for key in wishes)

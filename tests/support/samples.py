@@ -70,7 +70,8 @@ def expression_samples():
     """For each rule with an expression of its own: a file name, a secret in its setting, and a harmless twin."""
     word = noise(18, "password")
     digits = noise(18, "id", string.digits)
-    hexed = lambda length: noise(length, "hex", "0123456789abcdef")
+    def hexed(length):
+        return noise(length, "hex", "0123456789abcdef")
     filled = {
         "putty-private-key": ("key.ppk", "Private-Lines: 1\n{}\nPrivate-MAC: 0\n", noise(64, 1)),
         "slack-webhook-url": ("a.txt", "https://hooks.slack.com/services/{}", f"T{noise(9, 1)}/B{noise(9, 2)}/{noise(24, 3)}"),
