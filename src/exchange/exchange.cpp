@@ -351,6 +351,7 @@ void Exchange::bring_out(bool is_last)
                (!is_last || waiting.contains(change.path()));
     });
 
+    is_ledger_changed_ |= !changes.empty();
     const auto hold = [&](const Strings& paths, Hold reason) {
         return std::erase_if(changes, [&](const Change& change) {
             const bool is_held = is_within_any(change.path(), paths);
@@ -379,7 +380,6 @@ void Exchange::bring_out(bool is_last)
         // What a merge has added is the user's, and still has to go in.
         tree_->changed.insert(change.path());
     }
-    is_ledger_changed_ |= !changes.empty();
     if (!left.empty())
         retry_at_ = Clock::now() + std::chrono::seconds(1);
 }

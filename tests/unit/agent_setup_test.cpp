@@ -32,7 +32,7 @@ public:
         for (auto& entry : backend.settings.agents)
             entry.second.settings_above = entry.second.settings_beneath = {};
         launch.inbox = home() + "/inbox";
-        launch.spec.folder = home() + "/project";
+        launch.spec.folder = launch.spec.environment["GIT_SANDBOX_FOLDER"] = home() + "/project";
     }
 
     Host(const Host&) = delete;

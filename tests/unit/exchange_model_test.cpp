@@ -209,7 +209,7 @@ private:
                            return is_within(file.first, path) || is_within(path, file.first);
                        });
             });
-        REQUIRE(sides[0] == sides[1]);
+        REQUIRE(Json(sides[0]).dump() == Json(sides[1]).dump());
     }
 
     /// For all that git-sandbox does.
