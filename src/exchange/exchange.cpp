@@ -48,6 +48,12 @@ std::optional<Side> merged(const Repository& repository, const Side& base, const
     return result;
 }
 
+bool is_empty_folder(const View& view, const std::string& path)
+{
+    const auto next = std::ranges::lower_bound(view.entries, path + "/", {}, &Entry::path);
+    return is_folder(view.side(path)) && (next == view.entries.end() || !is_within(next->path, path));
+}
+
 } // namespace
 
 Exchange::Exchange(const Repository& repository, const RunInputs& inputs, const RunRecord& record, View before,
@@ -201,6 +207,8 @@ void Exchange::send_users_edits()
         // On a conflict the user's file stays out, and the agent's is held.
         if (auto both = merged(repository_, common, users, touched != nullptr ? touched->in_copy : common))
             arriving.push_back({path, users, std::move(*both)});
+        else if (is_empty_folder(copy(), path))
+            arriving.push_back({path, users, users});
         return false;
     });
     if (arriving.empty())

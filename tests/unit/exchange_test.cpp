@@ -366,3 +366,17 @@ TEST_CASE("gc keeps decided runs within a size, and the latest in any case")
     CHECK_FALSE(has(pruned(1'000'000), 5U));
     CHECK(pruned(1) == std::vector<unsigned>{4, 3, 2, 1});
 }
+
+TEST_CASE("the user's new file takes the place of an empty folder of the agent's, and a conflict stays listed")
+{
+    TestRepo repo;
+    repo.run([&](const Git& git) {
+        repo.sh("echo user > README");
+        repo.step("mkdir a; echo agent > README");
+        repo.sh("echo mine > a");
+        repo.step("true");
+        CHECK(read_file(git.work_tree / "a") == "mine\n");
+        CHECK(repo.held(1).size() == 1);
+        CHECK(repo.live().run.held().back().reason == Hold::conflict);
+    });
+}
