@@ -376,6 +376,12 @@ std::vector<Change> Arrivals::take(const View& before, const View& now, Moment m
         return !item.second.before &&
                std::ranges::any_of(worktrees_, [&](const auto& top) { return is_within(top, item.first); });
     });
+    // A step can come between the making of such a folder and of the worktree.
+    for (const auto& top : worktrees_)
+        for (std::string folder = top; !folder.empty(); folder = std::string(parent_folder(folder)))
+            if (now.find(folder) != nullptr && before.find(folder) == nullptr &&
+                !any_below(now, folder, [](const Entry& inner) { return inner.has_content(); }))
+                changes[folder] = {now.side(folder), std::nullopt};
     return values_of(changes);
 }
 

@@ -56,6 +56,13 @@ def test_a_worktree_hides_nothing_from_the_review_and_gives_the_host_no_git_dire
     assert repo.host("find . -name .git -not -path './.git/*'; git status -s") == "./.git\n M src/a\n" and not canary.exists()
 
 
+def test_a_folder_that_was_made_for_a_worktree_stays_inside_with_it(repo):
+    repo.run("mkdir -p made/for; sleep 2; git worktree add -q made/for/fix; touch made/for/fix/a")
+    assert repo.host("ls -A") == ".git\nREADME.md\n"
+    repo.run("touch made/own; test -e made/for/fix/a")
+    assert repo.host("find made") == "made\nmade/own\n"
+
+
 def test_claude_goes_on_in_its_worktree_by_the_command_that_it_ends_with(repo):
     with MockModel("echo one >> a; echo two > b") as model:
         told = repo.sandbox("claude", "--worktree", "feat", "-p", "remember the walrus", env=key_for("claude", model)).stderr
