@@ -1,5 +1,6 @@
 #include "arrivals.hpp"
 
+#include "any_below.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/exchange/as_shown.hpp"
@@ -38,16 +39,6 @@ std::uint16_t permissions_for(const Entry& arrived, const Entry* old, std::uint1
     if (arrived.kind != Kind::file || runs == ((old->permissions & 0100U) != 0))
         return old->permissions;
     return runs ? (old->permissions & 0777U) | ((old->permissions & 0444U) >> 2U) : old->permissions & 0666U;
-}
-
-template <typename Test>
-bool any_below(const View& view, const std::string& folder, Test test)
-{
-    for (auto inner = std::ranges::lower_bound(view.entries, folder + "/", {}, &Entry::path);
-         inner != view.entries.end() && is_within(inner->path, folder); ++inner)
-        if (test(*inner))
-            return true;
-    return false;
 }
 
 std::vector<Change> values_of(const std::map<std::string, Change>& changes)

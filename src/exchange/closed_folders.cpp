@@ -1,5 +1,6 @@
 #include "closed_folders.hpp"
 
+#include "any_below.hpp"
 #include "git_sandbox/project/toolchain.hpp"
 #include "git_sandbox/tree/walk.hpp"
 
@@ -84,11 +85,9 @@ void send_folder(const Repository& repository, OpenCopy& open, const Entry& fold
 
 bool has_changed_since(const View& host, const std::string& folder, std::int64_t clock_ns)
 {
-    for (auto entry = std::ranges::lower_bound(host.entries, folder + "/", {}, &Entry::path);
-         entry != host.entries.end() && is_within(entry->path, folder); ++entry)
-        if (entry->has_content() && !entry->identity.is_older_than(clock_ns))
-            return true;
-    return false;
+    return any_below(host, folder, [&](const Entry& entry) {
+        return entry.has_content() && !entry.identity.is_older_than(clock_ns);
+    });
 }
 
 void list_installs(const Settings::Storage& settings, OpenCopy& open, const View& view, const Strings& from_host)

@@ -1,5 +1,6 @@
 #include "git_sandbox/exchange/exchange.hpp"
 
+#include "any_below.hpp"
 #include "arrivals.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/exchange/as_shown.hpp"
@@ -50,8 +51,7 @@ std::optional<Side> merged(const Repository& repository, const Side& base, const
 
 bool is_empty_folder(const View& view, const std::string& path)
 {
-    const auto next = std::ranges::lower_bound(view.entries, path + "/", {}, &Entry::path);
-    return is_folder(view.side(path)) && (next == view.entries.end() || !is_within(next->path, path));
+    return is_folder(view.side(path)) && !any_below(view, path, [](const Entry&) { return true; });
 }
 
 } // namespace
