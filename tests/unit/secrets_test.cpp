@@ -185,6 +185,21 @@ TEST_CASE("a value with no prefix is found wherever people assign it")
     }
 }
 
+TEST_CASE("a token with a fixed prefix is found in a sentence, in each form that its vendor allows")
+{
+    const TestRepo repo;
+    const auto inputs = RunInputs::from_tree(repo.repository, {});
+    const std::string hex = "9F3A61c07BE24d58A1C055e17D90B3F2";
+    const std::string random = "Zq81vLx0pTe4Rk7WmB2nYc5HuJ6sD3";
+    for (const auto& value : {"shpat_" + hex, "SKB" + hex.substr(1), "lsv2_pt_" + hex + "_" + hex.substr(22),
+                              "apify_api_" + hex + "Zq", "EAAA" + random + lowercase(random), "polar_oat_" + random}) {
+        const auto found = inputs.scanner().scan_bytes("notes.txt", "It said " + value + " and stopped.\n");
+        REQUIRE(found.size() == 1);
+        CHECK(found[0].secret == value);
+    }
+    CHECK(inputs.scanner().scan_bytes("a.c", "dvc_server_listen(polar_at_the_first_point_of_it);").empty());
+}
+
 TEST_CASE("a secret that is longer than its rule expects is found whole")
 {
     std::string tail;
