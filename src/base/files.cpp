@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <thread>
 
 namespace git_sandbox {
 
@@ -135,6 +136,25 @@ std::optional<std::string> read_file(const fs::path& path)
     if (errno != ENOENT && errno != ENOTDIR)
         throw_errno("read", path.string());
     return std::nullopt;
+}
+
+std::string read_pipe(const fs::path& path, std::chrono::seconds patience)
+{
+    const auto pipe = open_file(path, O_RDONLY | O_NONBLOCK);
+    const auto began = std::chrono::steady_clock::now();
+    const auto waited = [&] { return std::chrono::steady_clock::now() - began; };
+    std::string bytes;
+    for (std::array<char, 65536> block; waited() < patience;) {
+        // It reads as ended before the writer has opened it, too.
+        const auto count = ::read(pipe.get(), block.data(), block.size());
+        if (bytes.size() >= (1U << 20U) || (count == 0 && (!bytes.empty() || waited() > std::chrono::seconds(1))))
+            return bytes;
+        if (count > 0)
+            bytes.append(block.data(), static_cast<std::size_t>(count));
+        else
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return "";
 }
 
 void write_all(int fd, std::string_view bytes)

@@ -29,7 +29,7 @@ void advance_index(const Git& git, const GitState& earlier, GitState& now)
         return;
     const ObjectDatabase objects(git.common_dir / "objects");
     std::vector<IndexEntry> entries;
-    pair_by_path(has_concluded ? now.index : list_tree(git, earlier.head), list_tree(git, now.head),
+    pair_by_path(has_concluded ? *now.index : list_tree(git, earlier.head), list_tree(git, now.head),
                  [&](const IndexEntry* old_entry, const IndexEntry* new_entry) {
                      if (old_entry != nullptr && new_entry != nullptr && old_entry->id == new_entry->id &&
                          old_entry->mode == new_entry->mode)
@@ -46,7 +46,7 @@ void advance_index(const Git& git, const GitState& earlier, GitState& now)
                      }
                      entries.push_back(entry);
                  });
-    set_entries(now.index, std::move(entries));
+    now.index.set(std::move(entries));
 }
 
 Adoption adopt_history(const Git& git, const GitState& before, const AgentHistory& history, AdoptHead head,

@@ -15,17 +15,19 @@ namespace {
 /// So that `git status` and `git mergetool` know of them. What must not enter the objects has only its markers.
 void stage_conflicts(const std::vector<Conflict>& conflicts, GitState& top)
 {
+    std::vector<IndexEntry> unstaged;
     for (const auto& [path, sides] : conflicts) {
         if (std::ranges::any_of(sides,
                                 [](const Side& side) { return side && side->storage != Entry::Storage::repository; }))
             continue;
-        set_entries(top.index, {{.path = path}});
+        unstaged.push_back({.path = path});
         for (std::uint32_t stage = 1; const auto& side : sides) {
             if (side)
                 top.unfinished.conflicts[path].push_back({path, side->id, side->git_mode(), stage});
             ++stage;
         }
     }
+    top.index.set(std::move(unstaged));
 }
 
 /// The tree may have some of its steps already; or where it includes another run's changes, those.

@@ -21,7 +21,7 @@ Resolution resolve_with(const Repository& repository, const GitState& now, const
 {
     static const Pattern marker(R"((?m)^(?:<{7,}|>{7,}) )");
     Resolution resolution;
-    auto staged = now.index;
+    auto staged = *now.index;
     std::erase_if(staged, [](const IndexEntry& entry) { return (entry.flags & IndexEntry::intent_to_add) != 0; });
     auto whole = changes;
     for (const auto& conflict : now.unfinished.conflicts) {
@@ -108,7 +108,7 @@ void stage_resolved(const Repository& repository, const Run& run, GitState& now)
             entries.push_back(*file);
         now.unfinished.conflicts.erase(path);
     }
-    set_entries(now.index, std::move(entries));
+    now.index.set(std::move(entries));
 }
 
 void require_not_left_halfway(const Run& run)

@@ -16,7 +16,7 @@ void learn_values(const Repository& repository, const RunInputs& inputs, const V
 {
     View sources;
     std::ranges::copy_if(found.entries, std::back_inserter(sources.entries), [](const Entry& entry) {
-        return entry.has(Entry::secret) || entry.kind == Entry::Kind::symlink;
+        return entry.has(Entry::secret) || entry.kind == Entry::Kind::symlink || entry.kind == Entry::Kind::fifo;
     });
     for (const auto& lent_secret : find_lent_secrets(repository, inputs.settings, sources))
         inputs.scanner().learn({{.secret = lent_secret.value}});

@@ -35,14 +35,15 @@ GitState GitState::read(const Git& git, const std::string& prefix)
     return read_again(git, {.prefix = prefix}, 0);
 }
 
-GitState GitState::read_again(const Git& git, GitState earlier, std::int64_t clock_ns)
+GitState GitState::read_again(const Git& git, const GitState& earlier, std::int64_t clock_ns)
 {
     const auto file = identity_of(git.index_file);
     const bool can_be_reused = file.inode != 0 && file.is_older_than(clock_ns);
     GitState state{.prefix = earlier.prefix};
     read_refs(git, state);
-    auto index = can_be_reused && file == earlier.index_file ? Index{std::move(earlier.index)} : read_index(git);
-    state.index = std::move(index.entries);
+    const bool is_reused = can_be_reused && file == earlier.index_file;
+    auto index = is_reused ? Index{} : read_index(git);
+    state.index = is_reused ? earlier.index : SharedIndex(std::move(index.entries));
     state.unfinished = {Unfinished::read_files(git.git_dir), std::move(index.conflicts)};
     if (can_be_reused && state.unfinished.conflicts.empty())
         state.index_file = file;
@@ -66,7 +67,7 @@ void GitState::set_ref(const std::string& name, const ObjectId& id)
 
 const IndexEntry* GitState::staged(std::string_view path) const
 {
-    return find_by_path(index, path);
+    return find_by_path(*index, path);
 }
 
 std::string short_name(const std::string& ref)

@@ -106,8 +106,11 @@ void write_index_entries(const Git& git, const std::vector<IndexEntry>& entries)
     }
 }
 
-void set_entries(std::vector<IndexEntry>& index, std::vector<IndexEntry> entries)
+void SharedIndex::set(std::vector<IndexEntry> entries)
 {
+    if (entries.empty())
+        return;
+    auto index = **this;
     std::set<std::string> replaced;
     for (const auto& entry : entries) {
         replaced.insert(entry.path);
@@ -124,6 +127,13 @@ void set_entries(std::vector<IndexEntry>& index, std::vector<IndexEntry> entries
     std::ranges::sort(entries, {}, &IndexEntry::path);
     append(index, entries);
     std::ranges::inplace_merge(index, index.end() - std::ssize(entries), {}, &IndexEntry::path);
+    *this = SharedIndex(std::move(index));
+}
+
+void SharedIndex::share_with(const SharedIndex& other)
+{
+    if (*this == other && std::ranges::equal(**this, *other, {}, &IndexEntry::seen, &IndexEntry::seen))
+        entries_ = other.entries_;
 }
 
 std::vector<IndexEntry> entries_between(const std::vector<IndexEntry>& from, const std::vector<IndexEntry>& to)

@@ -54,7 +54,7 @@ void keep_what_is_dropped(const Git& git, const GitState& from, const GitState& 
     for (const auto& stash : from.stashes)
         if (!has(to.stashes, stash))
             keep_unless_under(stash, {});
-    auto entries = entries_between(to.index, from.index);
+    auto entries = entries_between(*to.index, *from.index);
     if (from.unfinished != to.unfinished) {
         keep_unless_under(from.unfinished.autostash(), {});
         for (const auto& conflict : from.unfinished.conflicts)
@@ -74,7 +74,7 @@ void keep_what_is_dropped(const Git& git, const GitState& from, const GitState& 
 
 void write_git_state(const Git& git, const GitState& from, const GitState& to, const std::string& reflog_message)
 {
-    auto entries = entries_between(from.index, to.index);
+    auto entries = entries_between(*from.index, *to.index);
     for (const auto& conflict : from.unfinished.conflicts)
         if (!to.unfinished.conflicts.contains(conflict.first) && to.staged(conflict.first) == nullptr)
             entries.push_back({.path = conflict.first});

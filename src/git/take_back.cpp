@@ -78,12 +78,12 @@ void take_back_index(const GitState& earlier, const GitState& later, GitState& n
         return entry == nullptr || (entry->flags & IndexEntry::intent_to_add) != 0 ? std::pair(ObjectId{}, 0U)
                                                                                    : std::pair(entry->id, entry->mode);
     };
-    auto entries = entries_between(later.index, earlier.index);
+    auto entries = entries_between(*later.index, *earlier.index);
     std::erase_if(entries, [&](const IndexEntry& entry) {
         return content(now.staged(entry.path)) != content(later.staged(entry.path)) ||
                !is_within_any(entry.path, paths);
     });
-    set_entries(now.index, std::move(entries));
+    now.index.set(std::move(entries));
 }
 
 Strings immovable_refs(const Git& git, const GitState& earlier, const GitState& later, const GitState& now)

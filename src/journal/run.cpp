@@ -28,7 +28,11 @@ Run Run::spanning(const Repository& repository, std::vector<Run> runs)
 View Run::load_view(const fs::path& file) const
 {
     try {
-        return View::load(file);
+        auto view = View::load(file);
+        for (const auto& held : views_)
+            if (!view.repositories.empty() && !held.second.repositories.empty())
+                view.repositories.front().index.share_with(held.second.repositories.front().index);
+        return view;
     } catch (const Error& failure) {
         throw Error(
             failure.what(),

@@ -16,27 +16,35 @@ void Channel::wait_for(int fd, short events) const
         throw Broken("the sandbox does not answer");
 }
 
-void Channel::flush()
+void Channel::send(std::string_view bytes)
 {
-    for (std::string_view rest = outgoing_; !rest.empty();) {
-        auto count = ::send(output_, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    while (!bytes.empty()) {
+        auto count = ::send(output_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
         if (count < 0 && errno == ENOTSOCK)
-            count = ::write(output_, rest.data(), rest.size());
+            count = ::write(output_, bytes.data(), bytes.size());
         if (count >= 0)
-            rest.remove_prefix(static_cast<std::size_t>(count));
+            bytes.remove_prefix(static_cast<std::size_t>(count));
         else if (errno == EAGAIN || errno == EINTR)
             wait_for(output_, POLLOUT);
         else
             throw Broken("the link to the sandbox is gone");
     }
+}
+
+void Channel::flush()
+{
+    send(outgoing_);
     outgoing_.clear();
 }
 
 void Channel::put_bytes(std::string_view bytes)
 {
-    outgoing_ += bytes;
-    if (outgoing_.size() >= buffer_size)
-        flush();
+    if (outgoing_.size() + bytes.size() < buffer_size) {
+        outgoing_ += bytes;
+        return;
+    }
+    flush();
+    send(bytes);
 }
 
 void Channel::put_text(std::string_view text)

@@ -119,7 +119,7 @@ EarlierWork EarlierWork::before(const Repository& repository, Journal& journal, 
             unstaged.push_back({path, id_of(change.after), change.after ? change.after->git_mode() : 0});
     }
     work.users_own = with_changes(run.before(), way_back);
-    set_entries(work.users_own->repositories.front().index, std::move(unstaged));
+    work.users_own->repositories.front().index.set(std::move(unstaged));
     return work;
 }
 

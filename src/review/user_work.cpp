@@ -23,7 +23,7 @@ public:
     Separator(const Repository& repository, const Git& git, const View& before, const GitState& state)
         : repository_(repository), git_(git), before_(before), state_(state),
           // What a merge or the like has staged is its own work, and belongs in the commit.
-          committed_(state.unfinished.files.empty() ? list_tree(git, state.head) : state.index)
+          committed_(state.unfinished.files.empty() ? list_tree(git, state.head) : *state.index)
     {
     }
 

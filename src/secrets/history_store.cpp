@@ -107,7 +107,7 @@ public:
             for (const auto& entry : entries)
                 add({entry.path, entry.id, {}, {}, entry.mode});
         };
-        add_all(is_as_read ? state.index : now.entries);
+        add_all(is_as_read ? *state.index : now.entries);
         for (const auto& conflict : now.conflicts)
             add_all(conflict.second);
     }

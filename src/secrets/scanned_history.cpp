@@ -30,7 +30,7 @@ Strings take_shown(const HistoryStore& store, const GitState& state, std::vector
     std::map<ObjectId, bool> is_staged;
     for (const auto& blob : hidden)
         is_staged[ObjectId::from_hex(blob.id)] = false;
-    for (auto entry = state.index.begin(); !hidden.empty() && entry != state.index.end(); ++entry)
+    for (auto entry = state.index->begin(); !hidden.empty() && entry != state.index->end(); ++entry)
         if (const auto found = is_staged.find(entry->id); found != is_staged.end())
             found->second = true;
     Strings shown;

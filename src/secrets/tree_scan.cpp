@@ -1,3 +1,5 @@
+#include "git_sandbox/base/error.hpp"
+#include "git_sandbox/base/file_lock.hpp"
 #include "git_sandbox/base/parallel.hpp"
 #include "git_sandbox/base/units.hpp"
 #include "git_sandbox/secrets/scanner.hpp"
@@ -56,8 +58,8 @@ private:
 
     void choose(View& listing, const Strings& paths)
     {
-        static const std::vector<IndexEntry> no_index;
-        PathCursor index(listing.repositories.empty() ? no_index : listing.repositories.front().index);
+        const auto staged_files = listing.repositories.empty() ? SharedIndex() : listing.repositories.front().index;
+        PathCursor index(*staged_files);
         const auto is_as_staged = [&](const Entry& entry) {
             const auto* staged = index.find(entry.path);
             return staged != nullptr && staged->describes(entry.identity);
@@ -67,8 +69,8 @@ private:
             if (entry.has(Entry::scanned_clean) || entry.status == Entry::Status::rebuildable ||
                 !is_within_any(entry.path, paths))
                 continue;
-            if (entry.kind == Entry::Kind::symlink && purpose_ == Purpose::masking)
-                learn_from_target(entry.path);
+            if ((entry.kind == Entry::Kind::symlink || entry.kind == Entry::Kind::fifo) && purpose_ == Purpose::masking)
+                learn_from_elsewhere(entry);
             if (purpose_ == Purpose::storing &&
                 (entry.kind != Entry::Kind::file || entry.storage == Entry::Storage::repository || is_as_staged(entry)))
                 continue;
@@ -112,16 +114,36 @@ private:
         return scanner_.is_allowed(finding, purpose_, is_uncommitted ? Entry::Status::untracked : entry.status);
     }
 
-    /// A `.env` that is a link to a file elsewhere does not go in, but a build may have copied its values.
-    void learn_from_target(const std::string& path) const
+    /// A `.env` that is a pipe, or a link to a file elsewhere, does not go in. But a build may have copied its values.
+    void learn_from_elsewhere(const Entry& entry) const
     {
-        std::error_code missing;
-        if (!scanner_.is_credential_file(path) || !fs::is_regular_file(tree_ / path, missing) ||
-            fs::file_size(tree_ / path) > (1U << 20U) || relative_within(fs::canonical(tree_ / path), tree_))
+        if (!scanner_.is_credential_file(entry.path))
             return;
-        const auto content = read_file(tree_ / path).value_or("");
-        scanner_.learn(
-            scanner_.scan_rebuildable([&](const Matcher& matcher) { return matcher.scan_bytes(path, content); }, true));
+        std::error_code missing;
+        const auto target = fs::canonical(tree_ / entry.path, missing);
+        std::string content;
+        // A link that came with the repository must not make us drain some other program's pipe.
+        if (fs::is_fifo(target, missing) && entry.status != Entry::Status::tracked)
+            content = read_pipe_once(target);
+        else if (fs::is_regular_file(target, missing) && fs::file_size(target) <= (1U << 20U) &&
+                 !relative_within(target, tree_))
+            content = read_file(target).value_or("");
+        scanner_.learn(scanner_.scan_rebuildable(
+            [&](const Matcher& matcher) { return matcher.scan_bytes(entry.path, content); }, true));
+    }
+
+    std::string read_pipe_once(const fs::path& pipe) const
+    {
+        if (const std::scoped_lock lock(scanner_.known_->mutex); !scanner_.known_->pipes_read.insert(pipe).second)
+            return "";
+        // Two runs that read at once would each get a part.
+        const auto turn = FileLock::wait_for(scanner_.accepted_file_.parent_path() / "pipes.lock");
+        auto content = read_pipe(pipe, std::chrono::minutes(1));
+        if (content.empty())
+            throw Error(pipe.string() +
+                            " is a pipe that gave no values, so their copies in other files cannot be hidden",
+                        "unlock the password manager that serves it and allow the read, or remove the pipe");
+        return content;
     }
 
     /// A value that the rules find in a tracked file too, as one from `.env.example`, is judged as that file's.

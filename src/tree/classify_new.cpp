@@ -11,7 +11,7 @@ bool is_staged(const View& base, const Entry& entry)
     const auto path = entry.path.substr(owner.prefix.empty() ? 0 : owner.prefix.size() + 1);
     if (entry.has_content())
         return owner.staged(path) != nullptr || owner.unfinished.conflicts.contains(path);
-    return !all_below(owner.index, path).empty();
+    return !all_below(*owner.index, path).empty();
 }
 
 } // namespace

@@ -13,7 +13,7 @@ Strings modified_paths(const Git& git, const View& surveyed)
         return entry != nullptr && staged.mode != gitlink_mode && staged.describes(entry->identity);
     };
     const auto& top = surveyed.repositories.front();
-    if (std::ranges::all_of(top.index, is_untouched))
+    if (std::ranges::all_of(*top.index, is_untouched))
         return strings_from_nul(git.run({"diff-index", "--cached", "--name-only", "-z", tree_of(top.head)}));
 
     const auto status =

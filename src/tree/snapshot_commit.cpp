@@ -7,8 +7,8 @@ namespace {
 ObjectId add_index_tree(ObjectBatch& objects, const GitState& top)
 {
     std::vector<TreeItem> staged;
-    staged.reserve(top.index.size());
-    for (const auto& entry : top.index)
+    staged.reserve(top.index->size());
+    for (const auto& entry : *top.index)
         if ((entry.flags & IndexEntry::intent_to_add) == 0)
             staged.push_back({entry.path, entry.mode, entry.id});
     return objects.add_tree(staged);
@@ -33,7 +33,7 @@ ObjectId add_work_tree(ObjectBatch& objects, const std::vector<Entry>& entries, 
         if (entry.storage == Entry::Storage::repository)
             files.push_back({entry.path, entry.git_mode(), entry.id});
     const auto file_count = static_cast<std::ptrdiff_t>(files.size());
-    for (const auto& entry : view.repositories.front().index)
+    for (const auto& entry : *view.repositories.front().index)
         if (entry.mode == gitlink_mode && view.repository(entry.path) != nullptr)
             files.push_back({entry.path, entry.mode, entry.id});
     std::ranges::inplace_merge(files, files.begin() + file_count, {}, &TreeItem::path);

@@ -64,7 +64,7 @@ void fit_on_disk(std::vector<Job>& jobs, std::uint64_t room, Moment moment)
 std::vector<Job> jobs_for(View& view, const StoreOptions& options)
 {
     const auto left_out = files_past_limit(view, options.ignored_limit);
-    PathCursor staged(view.repositories.front().index);
+    PathCursor staged(*view.repositories.front().index);
     std::vector<Job> jobs;
     for (auto& entry : view.entries) {
         const Job job{&entry, staged.find(entry.path)};
@@ -82,7 +82,7 @@ std::vector<Job> jobs_for(View& view, const StoreOptions& options)
 /// Git reads the whole index for the sake of a `.gitattributes` that the work tree lacks, which is rare.
 Git git_for_attributes(const Git& git, const View& surveyed)
 {
-    const bool needs_index = std::ranges::any_of(surveyed.repositories.front().index, [&](const IndexEntry& staged) {
+    const bool needs_index = std::ranges::any_of(*surveyed.repositories.front().index, [&](const IndexEntry& staged) {
         if (!staged.path.ends_with(".gitattributes"))
             return false;
         const auto* entry = surveyed.find(staged.path);

@@ -38,10 +38,10 @@ public:
         auto top = std::async(std::launch::async, [&] {
             if (options_.base == nullptr)
                 cache = View::load_if_whole(options_.cache_file);
-            auto earlier = options_.base != nullptr                ? options_.base->repositories.front()
-                           : cache && !cache->repositories.empty() ? std::move(cache->repositories.front())
-                                                                   : GitState{};
-            return GitState::read_again(repository_.git(), std::move(earlier), result_.clock_ns);
+            const auto* earlier = cache ? &*cache : options_.base;
+            const bool is_known = earlier != nullptr && !earlier->repositories.empty();
+            return GitState::read_again(repository_.git(), is_known ? earlier->repositories.front() : GitState{},
+                                        result_.clock_ns);
         });
         result_.entries = walk(options_.tree, "", options_.settings.dependency_folders);
         result_.repositories.push_back(top.get());
@@ -151,7 +151,7 @@ private:
         for (std::size_t i = 0; i < undecided.size(); ++i) {
             auto& folder = *undecided[i];
             const auto& owner = result_.repository_of(folder.path);
-            if (was_closed(folder) || (ignored[i] && all_below(owner.index, within(owner, folder.path)).empty()))
+            if (was_closed(folder) || (ignored[i] && all_below(*owner.index, within(owner, folder.path)).empty()))
                 folder.status = Status::rebuildable;
             else if (::access((options_.tree / folder.path).c_str(), R_OK | X_OK) != 0)
                 folder.set(Entry::unreadable);
@@ -173,7 +173,7 @@ private:
     void mark_tracked()
     {
         const auto& top = result_.repositories.front();
-        PathCursor staged(top.index);
+        PathCursor staged(*top.index);
         for (auto& entry : result_.entries) {
             const auto& owner = result_.repository_of(entry.path);
             bool is_tracked = staged.find(entry.path) != nullptr;
@@ -182,7 +182,7 @@ private:
                 is_tracked = owner.staged(within(owner, entry.path)) != nullptr;
             }
             if (entry.kind == Kind::folder)
-                is_tracked = is_tracked || !all_below(owner.index, within(owner, entry.path)).empty();
+                is_tracked = is_tracked || !all_below(*owner.index, within(owner, entry.path)).empty();
             if (is_tracked ||
                 (owner.unfinished && owner.unfinished.conflicts.contains(std::string(within(owner, entry.path)))))
                 entry.status = Status::tracked;

@@ -67,10 +67,9 @@ void put_index(BinaryWriter& out, const std::vector<IndexEntry>& index, const st
     }
 }
 
-void get_index(BinaryReader& in, std::vector<IndexEntry>& index, const std::vector<Entry>& entries)
+std::vector<IndexEntry> get_index(BinaryReader& in, const std::vector<Entry>& entries)
 {
-    const auto count = in.get_count();
-    index.resize(count);
+    std::vector<IndexEntry> index(in.get_count());
     PathCoder paths;
     for (auto& staged : index) {
         std::uint32_t position = 0;
@@ -87,6 +86,7 @@ void get_index(BinaryReader& in, std::vector<IndexEntry>& index, const std::vect
         in.get(staged.flags);
         in.get(staged.seen);
     }
+    return index;
 }
 
 void put_repository(BinaryWriter& out, const GitState& state, const std::vector<Entry>& entries)
@@ -100,7 +100,7 @@ void put_repository(BinaryWriter& out, const GitState& state, const std::vector<
         out.put(id);
     }
     out.put(state.index_file);
-    put_index(out, state.index, entries);
+    put_index(out, *state.index, entries);
 }
 
 void get_repository(BinaryReader& in, GitState& state, const std::vector<Entry>& entries)
@@ -111,7 +111,7 @@ void get_repository(BinaryReader& in, GitState& state, const std::vector<Entry>&
     for (auto count = in.get_count(); count > 0; --count)
         in.get(state.refs[std::string(in.get_text())]);
     in.get(state.index_file);
-    get_index(in, state.index, entries);
+    state.index = SharedIndex(get_index(in, entries));
 }
 
 void put_unfinished(BinaryWriter& out, const Unfinished& unfinished)
@@ -133,8 +133,7 @@ void get_unfinished(BinaryReader& in, Unfinished& unfinished)
         unfinished.files[name] = in.get_text();
     }
     for (auto count = in.get_count(); count > 0; --count) {
-        std::vector<IndexEntry> stages;
-        get_index(in, stages, {});
+        const auto stages = get_index(in, {});
         unfinished.conflicts[stages.at(0).path] = stages;
     }
 }

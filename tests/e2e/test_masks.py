@@ -1,5 +1,7 @@
 """Secrets are hidden from the agent."""
 
+import subprocess
+
 import pytest
 from samples import noise, private_key, token
 from terminal import Terminal
@@ -90,12 +92,23 @@ def test_a_secret_that_was_once_added_or_stashed_is_in_no_object(repo):
 
 def test_a_value_of_a_masked_file_is_hidden_wherever_it_lies(repo):
     value = noise(24, 3)
-    repo.commit({".gitignore": ".env\n.next\nnode_modules\n*.db\n"}).write(".env", f"DB_PASSWORD={value}\n").host("mkfifo .env.local")
+    repo.commit({".gitignore": ".env\n.next\nnode_modules\n*.db\n"}).write(".env", f"DB_PASSWORD={value}\n")
     repo.write(".next/server/page.js", f"connect('{value}')").write("node_modules/.cache/0.pack", f"\0\1{value}\2")
     repo.host(f"""python3 -c 'import sqlite3; sqlite3.connect("dev.db").executescript("create table t(a, b); insert into t values(1, \\"{value}\\")")'""")
     result = repo.run(f"grep -rla {value} . || true; python3 -m sqlite3 dev.db 'select b from t'; ls -A")
-    assert result.stdout.startswith(f"('{masked(24)}',)\n") and ".env.local" not in result.stdout
-    assert "also hidden in .next/server/page.js, node_modules/.cache/0.pack" in result.stderr and ".env.local (a pipe" in result.stderr
+    assert result.stdout.startswith(f"('{masked(24)}',)\n")
+    assert "also hidden in .next/server/page.js, node_modules/.cache/0.pack" in result.stderr
+
+
+@pytest.mark.parametrize("make", ["mkfifo .env", "mkfifo ../served; ln -s ../served .env"])
+def test_the_values_that_a_password_manager_serves_are_hidden_in_the_build(repo, make):
+    value = noise(24, 4)
+    repo.commit({".gitignore": ".env\ndist\n"}).write("dist/app.js", f"connect('{value}')").host(make)
+    refused = repo.run("cat dist/app.js", status=125)
+    assert "is a pipe that gave no values" in refused.stderr and refused.stdout == ""
+    # As 1Password does, it opens the pipe, and writes once the user has agreed.
+    with subprocess.Popen(["timeout", "60", "sh", "-c", f"exec > .env; sleep 1.5; echo DB_PASSWORD={value}"], cwd=repo.path):
+        assert repo.run("cat dist/app.js; test ! -e .env").stdout == f"connect('{masked(24)}')"
 
 
 def test_a_mounted_folder_is_masked_and_so_is_what_is_dropped_there_later(repo):

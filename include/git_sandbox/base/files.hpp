@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <chrono>
 #include <functional>
 
 namespace git_sandbox {
@@ -43,6 +44,8 @@ void read_blocks(int fd, const std::function<void(std::string_view)>& take);
 std::string read_all(int fd);
 /// Nothing for a missing file. Any other failure throws.
 std::optional<std::string> read_file(const fs::path& path);
+/// What a named pipe's writer sends, up to 1 MiB. Empty where no writer comes within a second, or none ends in time.
+std::string read_pipe(const fs::path& path, std::chrono::seconds patience);
 void write_all(int fd, std::string_view bytes);
 /// Makes the folders above, and replaces the file in one step.
 void write_file(const fs::path& path, std::string_view bytes, mode_t mode = 0600);
@@ -54,9 +57,10 @@ void copy_contents(int from, int to);
 /// With its time, which git compares an index's entries with to notice edits within one tick.
 void copy_if_present(const fs::path& from, const fs::path& to);
 
-/// Removes a tree of any depth and any modes, following no symlink. A missing one is no error.
 /// For a file that nobody writes to again. It is copied where the file system has no hard links.
 void link_or_copy(const fs::path& from, const fs::path& to);
+
+/// Removes a tree of any depth and any modes, following no symlink. A missing one is no error.
 void remove_tree_at(int folder, const std::string& name);
 void remove_tree(const fs::path& path);
 

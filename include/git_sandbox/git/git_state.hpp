@@ -18,14 +18,14 @@ struct GitState {
     std::map<std::string, ObjectId> refs;
     /// Oldest first.
     std::vector<ObjectId> stashes;
-    std::vector<IndexEntry> index;
+    SharedIndex index;
     Unfinished unfinished;
     /// The file that `index` was read from. None where the same file could give another answer later.
     FileIdentity index_file;
 
     static GitState read(const Git& git, const std::string& prefix);
     /// Takes the index over from an earlier state, where its file is provably the same. The clock is the file system's.
-    static GitState read_again(const Git& git, GitState earlier, std::int64_t clock_ns);
+    static GitState read_again(const Git& git, const GitState& earlier, std::int64_t clock_ns);
     ObjectId ref(const std::string& name) const;
     /// None deletes it. HEAD goes along with its branch.
     void set_ref(const std::string& name, const ObjectId& id);

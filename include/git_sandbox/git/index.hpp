@@ -36,11 +36,35 @@ struct Index {
     std::map<std::string, std::vector<IndexEntry>> conflicts;
 };
 
+/// The sorted entries of an index. A command holds several views, most with the same index, so copies share them.
+class SharedIndex {
+public:
+    SharedIndex() = default;
+
+    explicit SharedIndex(std::vector<IndexEntry> entries)
+        : entries_(std::make_shared<const std::vector<IndexEntry>>(std::move(entries)))
+    {
+    }
+
+    const std::vector<IndexEntry>& operator*() const { return entries_ ? *entries_ : none; }
+
+    const std::vector<IndexEntry>* operator->() const { return &**this; }
+
+    bool operator==(const SharedIndex& other) const { return entries_ == other.entries_ || **this == *other; }
+
+    /// As write_index_entries does on disk. Other copies stay as they are.
+    void set(std::vector<IndexEntry> entries);
+    /// For two that were read apart. It does nothing unless they are the same in all.
+    void share_with(const SharedIndex& other);
+
+private:
+    static inline const std::vector<IndexEntry> none;
+    std::shared_ptr<const std::vector<IndexEntry>> entries_;
+};
+
 Index read_index(const Git& git);
 /// Sets these entries, flags too. One with no mode is removed.
 void write_index_entries(const Git& git, const std::vector<IndexEntry>& entries);
-/// The same in a list that stands for an index.
-void set_entries(std::vector<IndexEntry>& index, std::vector<IndexEntry> entries);
 /// What write_index_entries needs to turn one list into the other.
 std::vector<IndexEntry> entries_between(const std::vector<IndexEntry>& from, const std::vector<IndexEntry>& to);
 

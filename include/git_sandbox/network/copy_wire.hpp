@@ -107,6 +107,7 @@ public:
 private:
     static constexpr std::size_t buffer_size = std::size_t{256} << 10U;
 
+    void send(std::string_view bytes);
     void wait_for(int fd, short events) const;
 
     int input_;

@@ -100,6 +100,8 @@ private:
     struct Known {
         std::mutex mutex;
         std::shared_ptr<const KnownValues> values = std::make_shared<KnownValues>();
+        /// Each is read once, since a password manager may ask the user each time.
+        std::set<fs::path> pipes_read;
     };
 
     std::shared_ptr<Known> known_ = std::make_shared<Known>();

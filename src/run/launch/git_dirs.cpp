@@ -119,7 +119,7 @@ GitDirs::GitDirs(const Repository& repository, const RunInputs& inputs, const En
 
         make_private_git_dir(*git, state, config, own);
         // The copy's files have the sizes and times that the index knows, and other inodes.
-        if (state.index.size() > many_files) {
+        if (state.index->size() > many_files) {
             add_setting(own.folder, "core.checkstat", "minimal");
             add_setting(own.folder, "core.trustctime", "false");
         }
