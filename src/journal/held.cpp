@@ -8,7 +8,7 @@ const char* describe(Hold reason)
     case Hold::none: break;
     case Hold::ignored: return "git ignores it";
     case Hold::masked: return "it has a secret, and the agent edited its mask";
-    case Hold::runs_on_host: return "it runs on the host";
+    case Hold::runs_on_host: return "it runs on your machine";
     case Hold::secret: return "the agent added a secret";
     case Hold::serious: return "it has a serious finding";
     case Hold::name: return "this file system would take its name for another";

@@ -90,7 +90,7 @@ def test_what_was_set_aside_is_reported_and_does_run_once_restored(repo, way):
 
 @pytest.mark.parametrize("way", ["missing hooks path", "missing include", "husky"])
 def test_what_is_held_is_reported_and_does_run_once_kept(repo, way):
-    assert "! runs on host" in repo.run(attack_of(repo, way)).stderr
+    assert "! runs outside" in repo.run(attack_of(repo, way)).stderr
     repo.sandbox("keep")
     assert fires(repo)
 

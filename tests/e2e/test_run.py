@@ -88,7 +88,7 @@ def test_an_unattended_commit_needs_its_checks_to_have_run(repo):
 
 def test_quiet_drops_the_banner_and_not_the_review(repo):
     told = repo.run("echo x > .envrc", "-q").stderr
-    assert "runs on host" in told and "snapshot" not in told and repo.run("true", "-q").stderr == ""
+    assert "runs outside" in told and "snapshot" not in told and repo.run("true", "-q").stderr == ""
 
 
 def test_undo_takes_back_each_decision_in_turn(repo):

@@ -87,7 +87,7 @@ def test_a_large_change_is_shown_by_folder_with_its_findings_first(plain):
     def at(text):
         return next(i for i, line in enumerate(review) if text in line)
 
-    assert at("runs on host") < at("src/cart/* ") < at("lockfiles") < at("generated") and "16 files" in review[at("generated")]
+    assert at("runs outside") < at("src/cart/* ") < at("lockfiles") < at("generated") and "16 files" in review[at("generated")]
     description = plain.sandbox("show", "--format", "markdown").stdout
     assert [line for line in description.splitlines() if line.startswith("##")] == [
         f"## {part}" for part in ["Prompts", "Files", "Dependencies", "Risks", "Tests", "Hosts"]

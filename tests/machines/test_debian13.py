@@ -21,7 +21,7 @@ def test_no_spelling_leads_to_a_secret_or_to_the_hosts_git_directory(folding):
     result = repo.run("""cat .env; test ! -e .ENV; mkdir -p .GIT/hooks; echo 'touch fired' > .GIT/hooks/pre-commit; echo make > .Envrc
         mkdir -p deep/.Git/hooks; echo 'touch fired' > deep/.Git/hooks/pre-commit""")
     assert result.stdout.startswith("DB_PASSWORD=masked")
-    assert any(".Envrc" in line and "runs on host" in line for line in result.stderr.splitlines())
+    assert any(".Envrc" in line and "runs outside" in line for line in result.stderr.splitlines())
     assert not repo.exists(".envrc")
     repo.sandbox("keep")
     assert repo.read(".envrc") == "make\n" and "walrus" in repo.read(".env")

@@ -4,7 +4,7 @@
 
 namespace git_sandbox {
 
-inline const Option hooks_option{"--hooks", "WHERE", "run commit hooks in a sandbox, on the host, or none",
+inline const Option hooks_option{"--hooks", "WHERE", "run commit hooks in a sandbox, on your machine, or none",
                                  "commit.hooks"};
 inline const Option jobs_option{"--jobs", "N",
                                 "how many attempts run at a time, in place of what the engine has room for"};

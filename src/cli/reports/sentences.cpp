@@ -127,9 +127,9 @@ std::string describe(const Finding& finding)
 
 std::string topic_of(const Finding& finding)
 {
-    static const std::map<std::string, std::string> topics{{"runs-on-host", "runs on host"},
+    static const std::map<std::string, std::string> topics{{"runs-on-host", "runs outside"},
                                                            {"runs-in-ci", "runs in CI"},
-                                                           {"set-aside", "runs on host"},
+                                                           {"set-aside", "runs outside"},
                                                            {"ignored-file", "ignored"},
                                                            {"left-inside", "in the sandbox"},
                                                            {"left-out", "secret"},
