@@ -67,25 +67,37 @@ std::string folded(std::string_view path)
     return result;
 }
 
-bool matches_path(std::string_view pattern, std::string_view path)
+namespace {
+
+bool matches_folded(std::string_view pattern, const std::string& path)
 {
     const bool takes_all_below = pattern.ends_with("/**");
+    // A review tries hundreds of patterns on each path, and the last letter rules most of them out.
+    if (!pattern.empty() && pattern.back() >= 'a' && pattern.back() <= 'z' && !path.ends_with(pattern.back()))
+        return false;
     const auto glob = folded(takes_all_below ? pattern.substr(0, pattern.size() - 3) : pattern);
     const int flags = FNM_PATHNAME | (takes_all_below ? FNM_LEADING_DIR : 0);
-    const auto whole = folded(path);
     const bool is_for_names = pattern.find('/') == std::string_view::npos;
-    for (std::size_t start = is_for_names ? whole.size() - file_name(whole).size() : 0;; ++start) {
-        if (::fnmatch(glob.c_str(), whole.c_str() + start, flags) == 0)
+    for (std::size_t start = is_for_names ? path.size() - file_name(path).size() : 0;; ++start) {
+        if (::fnmatch(glob.c_str(), path.c_str() + start, flags) == 0)
             return true;
-        start = whole.find('/', start);
+        start = path.find('/', start);
         if (start == std::string::npos)
             return false;
     }
 }
 
+} // namespace
+
+bool matches_path(std::string_view pattern, std::string_view path)
+{
+    return matches_folded(pattern, folded(path));
+}
+
 bool matches_any_path(const Strings& patterns, std::string_view path)
 {
-    return std::ranges::any_of(patterns, [&](const auto& pattern) { return matches_path(pattern, path); });
+    const auto whole = folded(path);
+    return std::ranges::any_of(patterns, [&](const auto& pattern) { return matches_folded(pattern, whole); });
 }
 
 } // namespace git_sandbox

@@ -12,15 +12,18 @@ namespace {
 int list(Invocation& call)
 {
     LaterCommits commits(call.repository(), call.journal());
+    const auto folder = call.repository().sandbox_folder();
     auto json = Json::array();
     std::vector<Strings> rows{{"RUN", "AGENT", "STATE", "FILES", "BRANCH", "TOOK", "STARTED", "TASK"}};
     for (const auto& listed : call.journal().all()) {
-        Run run(call.repository().sandbox_folder(), listed);
+        Run run(folder, listed);
         commits.update_state(run);
         const auto& record = run.record;
         const auto task = task_of(run);
-        json.push_back(record_json(record));
-        json.back()["task"] = task;
+        if (call.arguments.format() == "json") {
+            json.push_back(record_json(record));
+            json.back()["task"] = task;
+        }
         const bool has_count = record.state != RunState::live && record.state != RunState::open;
         rows.push_back({std::to_string(record.id), record.agent,
                         record.is_decision() && record.ended != 0
@@ -34,7 +37,7 @@ int list(Invocation& call)
     }
     if (call.report(json))
         return 0;
-    if (json.empty())
+    if (rows.size() == 1)
         call.terminal.say("No runs yet. Start one with `git sandbox claude`.");
     else
         call.terminal.print(table_of(rows, [](const std::string& cell, std::size_t column) {
