@@ -1,14 +1,15 @@
 #!/usr/bin/python3
 """Measures each goal beside its baseline, and prints the table of docs/performance.md.
 
-    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--release PROGRAM] [--npm CLONE] [--vite CLONE] [--axios CLONE] [PART]...
+    tests/bench/bench.py [--linux FOLDER] [--gitleaks PROGRAM] [--release PROGRAM] [--clones FOLDER] [PART]...
 
-FOLDER is Debian's linux-source, unpacked. --npm names a clone of an npm project with a lockfile, and --release the
-program of commit 16c14e8, whose agent worked in the work tree itself. Without one of these, its rows are left out.
+--linux names Debian's linux-source, unpacked, and --release the program of commit 16c14e8, whose agent worked in the
+work tree itself. --clones names a folder with public repositories as OWNER/NAME: motdotla/dotenv, vitejs/vite,
+axios/axios, and those in public_repositories.py. Without one of these, its rows are left out.
 
 The parts are tree, scan and audit, which need no engine; run, install, network, steps, copy, tools, containers, lists,
-agent, attempts, again, vite, commit and prompts; and, only by name, stress and cluster. The last needs what
-tests/machines/kubernetes.sh installs.
+agent, attempts, again, vite, commit, prompts and growth; and, only by name, stress, cluster and repositories. The
+cluster needs what tests/machines/kubernetes.sh installs.
 """
 
 import argparse
@@ -30,10 +31,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 import setups
 from cluster import Cluster
 from daily_work import bench_by_prompt, bench_commit, bench_second_copy, bench_vite
+from growth import bench_growth
 from images import tun_device, with_engine_inside
 from measure import bare_command, compare, milliseconds, peak_memory, report, small_repo, timed
 from mock_model import FINAL_WORDS, MockModel
 from package_services import PackageServices
+from public_repositories import bench_public_repositories
 from repo import Repo
 from servers import Server
 
@@ -116,25 +119,13 @@ def bench_install(setup, project):
 
     with Repo(setup) as repo, Distant([], {}) as osv:
         repo.configure({"audit.offline": "false", "audit.osv_url": f'"{osv.url}/osv"'})
-        repo.commit({name: Path(project, name).read_text() for name in ["package.json", "package-lock.json"]} | {".gitignore": "node_modules"})
+        repo.commit({name: repo.host(f"git -C {project} show HEAD:{name}") for name in ["package.json", "package-lock.json"]} | {".gitignore": "node_modules"})
         fresh = "git reset -q --hard; git clean -qdfx; rm -rf ~/.npm $XDG_CACHE_HOME/git-sandbox/lookups; git-sandbox volumes reset --yes"
-        for name, words, prepare in [
-            ("`npm ci`", ["ci"], fresh),
-            ("`npm install` with no lockfile", ["install", "--no-package-lock"], fresh + "; rm package-lock.json"),
-        ]:
-            install = ["npm", *words, "--no-audit", "--no-fund", "--ignore-scripts"]
-            repo.host(prepare)
-            repo.sandbox("run", "--", *install, timeout=900)
-            count = len(repo.json("show")["fetched"])
-            compare(
-                repo,
-                f"{name}, {count} packages and no cache, beside the same on the host",
-                ["run", "--", *install],
-                [install],
-                "1.1×" * (words == ["ci"]),
-                5,
-                prepare,
-            )
+        install = ["npm", "ci", "--no-audit", "--no-fund", "--ignore-scripts"]
+        repo.host(fresh)
+        repo.sandbox("run", "--", *install, timeout=900)
+        what = f"`npm ci`, {len(repo.json('show')['fetched'])} packages and no cache, beside the same outside"
+        compare(repo, what, ["run", "--", *install], [install], "1.1×", 5, fresh)
         repo.host(fresh)
 
 
@@ -275,7 +266,11 @@ def bench_agent(setup):
             assert FINAL_WORDS in repo.execute(bare).stdout and FINAL_WORDS in repo.sandbox("claude", "-p", "go").stdout
             compare(repo, f"a warm `claude -p` of one command on {setup.engine}, beside the same in a bare container", ["claude", "-p", "go"], [bare], "1.1×")
             compare(
-                repo, f"the same on {setup.engine}, beside one with the host's network", ["claude", "-p", "go"], [[*bare[:2], "--network=host", *bare[2:]]], ""
+                repo,
+                f"the same on {setup.engine}, beside one with your machine's network",
+                ["claude", "-p", "go"],
+                [[*bare[:2], "--network=host", *bare[2:]]],
+                "",
             )
         repo.sandbox("volumes", "reset", "--yes")
         assert ctypes.CDLL(None).setns(own.fileno(), 0) == 0
@@ -371,8 +366,7 @@ def bench_network(setup):
                 f"{bare / 1e6:.0f} MB/s | {ours['rate'] / bare:.2f}× | 0.8× or more |"
             )
             print(
-                f"| {link} link: a request, beside the same on the host | "
-                f"{milliseconds(ours['request'])} | {milliseconds(direct['request'])} | | under 2 ms more |"
+                f"| {link} link: a request, beside the same outside | {milliseconds(ours['request'])} | {milliseconds(direct['request'])} | | under 2 ms more |"
             )
             print(
                 f"| {link} link: 500 connections at once, and one stalled | {milliseconds(ours['crowd'])} | {milliseconds(direct['crowd'])} | | all answered |"
@@ -506,10 +500,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--linux")
     parser.add_argument("--gitleaks")
-    parser.add_argument("--npm")
     parser.add_argument("--release")
-    parser.add_argument("--vite")
-    parser.add_argument("--axios")
+    parser.add_argument("--clones", type=Path)
     parser.add_argument("parts", nargs="*")
     options = parser.parse_args()
     with setups.cleanup:
@@ -521,7 +513,7 @@ def main():
             "scan": lambda: bench_scan(setup, large, options.gitleaks),
             "audit": lambda: bench_audit(setup),
             "run": lambda: bench_run(setups.with_image(names[0]), large),
-            "install": lambda: options.npm and bench_install(setups.with_image(names[0]), options.npm),
+            "install": lambda: options.clones and bench_install(setups.with_image(names[0]), options.clones / "motdotla/dotenv"),
             "network": lambda: bench_network(setups.with_image(names[0])),
             "steps": lambda: bench_steps(setups.with_image(names[0]), large),
             "copy": lambda: bench_copy(setups.with_image(names[0]), large, options.release),
@@ -531,14 +523,16 @@ def main():
             "agent": lambda: setups.IS_ROOT and [bench_agent(setups.with_image(name)) for name in names],
             "attempts": lambda: [bench_attempts(setups.with_image(name)) for name in names],
             "again": lambda: bench_second_copy(setups.with_image(names[0])),
-            "vite": lambda: options.vite and bench_vite(setups.with_image(names[0]), options.vite),
-            "commit": lambda: options.axios and bench_commit(setups.with_image(names[0]), options.axios),
+            "vite": lambda: options.clones and bench_vite(setups.with_image(names[0]), options.clones / "vitejs/vite"),
+            "commit": lambda: options.clones and bench_commit(setups.with_image(names[0]), options.clones / "axios/axios"),
             "prompts": lambda: bench_by_prompt(setups.with_image(names[0])),
+            "growth": lambda: bench_growth(setups.with_image(names[0])),
+            "repositories": lambda: bench_public_repositories(setups.with_image(names[0]), options.clones),
             "cluster": bench_cluster,
             "stress": lambda: [bench_stress(setups.with_image(name)) for name in names],
         }
         print("| what | git-sandbox | baseline | ratio | goal |\n|---|---|---|---|---|")
-        for part in options.parts or [name for name in parts if name not in ("cluster", "stress")]:
+        for part in options.parts or [name for name in parts if name not in ("cluster", "stress", "repositories")]:
             parts[part]()
 
 

@@ -55,7 +55,7 @@ def bench_vite(setup, source):
         repo.configure({"run.find_tools": "true", "tools.node": json.dumps(repo.host("node --version").strip("v\n"))})
         second_copies(repo, "vite", "README.md")
         work = ["bash", "-c", "pnpm build && pnpm test-unit packages/vite/src/node/__tests__/{utils,config,build}.spec.ts || exit 2"]
-        compare(repo, "vite: its build and three files of tests, beside the same on the host", ["run", "--", *work], [work], "1.05×", 3)
+        compare(repo, "vite: its build and three files of tests, beside the same outside", ["run", "--", *work], [work], "1.05×", 3)
         repo.sandbox("volumes", "reset", "--dependencies", "--yes")
 
 

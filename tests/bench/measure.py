@@ -34,13 +34,19 @@ def report(what, pairs, goal):
     print(f"| {what} | {milliseconds(mine)} | {milliseconds(theirs)} | {mine / theirs:.3g}× | {goal} |", flush=True)
 
 
-def peak_memory(repo, what, *arguments):
-    process = subprocess.Popen(
-        ["git-sandbox", *arguments], cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+def measured(repo, command, prepare=None):
+    """Its time, and the peak of its largest process in MB."""
+    if prepare:
+        repo.host(prepare)
+    started = time.perf_counter()
+    process = subprocess.Popen(command, cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1)
-    print(f"| peak memory, {what} | {usage.ru_maxrss / 1024:.0f} MB | | | 200 MB |", flush=True)
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def peak_memory(repo, what, *arguments):
+    print(f"| peak memory, {what} | {measured(repo, ['git-sandbox', *arguments])[1]:.0f} MB | | | 200 MB |", flush=True)
 
 
 def bare_command(repo):
