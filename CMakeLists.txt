@@ -87,7 +87,7 @@ target_compile_definitions(cli PRIVATE GIT_SANDBOX_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} config/* hooks/* src/guest/*)
 # What init shares with the host.
-list(APPEND embedded include/git_sandbox/base/fd.hpp)
+list(APPEND embedded include/git_sandbox/base/by_path.hpp include/git_sandbox/base/fd.hpp)
 foreach(name IN ITEMS base/folder_watch base/parallel network/copy_wire network/multiplexer network/resumable_stream)
     list(APPEND embedded src/${name}.cpp include/git_sandbox/${name}.hpp)
 endforeach()

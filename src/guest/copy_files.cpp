@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <ctime>
 #include <system_error>
 
@@ -70,6 +71,15 @@ bool is_unchanged(const wire::Facts& one, const wire::Facts& other)
 {
     return one.mode == other.mode && (!one.has_content() || (one.inode == other.inode && one.size == other.size &&
                                                              one.ctime_ns == other.ctime_ns));
+}
+
+std::array<timespec, 2> both_times(std::int64_t mtime_ns)
+{
+    // Before 1970 the seconds are negative, and the rest must not be.
+    const std::chrono::nanoseconds whole(mtime_ns);
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(whole);
+    const timespec time{seconds.count(), (whole - seconds).count()};
+    return {time, time};
 }
 
 std::int64_t wait_for_clock_to_pass(std::int64_t ctime_ns)

@@ -2,6 +2,8 @@
 
 #include "git_sandbox/network/copy_wire.hpp"
 
+#include <array>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +16,9 @@ wire::Facts facts_of(int fd);
 
 /// False where a file may have been written between the two, or a folder has another mode.
 bool is_unchanged(const wire::Facts& one, const wire::Facts& other);
+
+/// For utimensat and futimens.
+std::array<timespec, 2> both_times(std::int64_t mtime_ns);
 
 /// Returns the file system's time once that is past `ctime_ns`, so that any later write shows in a file's ctime.
 std::int64_t wait_for_clock_to_pass(std::int64_t ctime_ns);

@@ -193,9 +193,8 @@ private:
         if (facts.is(S_IFDIR))
             return (::mkdirat(tree_.get(), name, 0700) == 0 || errno == EEXIST) &&
                    ::fchmodat(tree_.get(), name, facts.mode & 0777U, 0) == 0;
-        const timespec time{facts.mtime_ns / 1'000'000'000, facts.mtime_ns % 1'000'000'000};
         return ::fchmod(file.get(), facts.mode & 0777U) == 0 &&
-               (facts.mtime_ns <= 0 || ::futimens(file.get(), std::array{time, time}.data()) == 0);
+               (facts.mtime_ns == 0 || ::futimens(file.get(), both_times(facts.mtime_ns).data()) == 0);
     }
 
     /// Before the agent starts, whatever is in the way goes.

@@ -1,10 +1,11 @@
 #include "folder_clone.hpp"
 
+#include "git_sandbox/base/by_path.hpp"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 namespace git_sandbox::guest {
@@ -19,14 +20,13 @@ std::uint64_t stamp_of(std::string path, const wire::Facts& original, const wire
 
 bool set_mtime(int root, const std::string& path, std::int64_t mtime_ns)
 {
-    const timespec time{mtime_ns / 1'000'000'000, std::max<std::int64_t>(mtime_ns % 1'000'000'000, 0)};
-    return ::utimensat(root, path.c_str(), std::array{time, time}.data(), AT_SYMLINK_NOFOLLOW) == 0;
+    return ::utimensat(root, path.c_str(), both_times(mtime_ns).data(), AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 wire::Facts facts_named(const std::vector<wire::Item>& sorted, const std::string& name)
 {
-    const auto found = std::ranges::lower_bound(sorted, name, {}, &wire::Item::path);
-    return found != sorted.end() && found->path == name ? found->facts : wire::Facts{};
+    const auto* found = find_by_path(sorted, name);
+    return found != nullptr ? found->facts : wire::Facts{};
 }
 
 } // namespace

@@ -69,7 +69,7 @@ def test_testcontainers_starts_postgres_and_its_clean_up_container_removes_it(ne
     )
     nested.run("npm install --no-package-lock --ignore-scripts --no-audit", timeout=600)
     connect()
-    result = nested.run('node test.js; until [ -z "$(docker ps -aq)" ]; do sleep 0.2; done')
+    result = nested.run("""node test.js; timeout 90 sh -c 'until [ -z "$(docker ps -aq)" ]; do sleep 0.2; done' || { docker ps -a; exit 1; }""")
     assert result.stdout == "42\n" and "pulled registry-1.docker.io/library/postgres:17" in result.stderr and "testcontainers/ryuk" in result.stderr
 
 

@@ -66,6 +66,13 @@ TEST_CASE("a pipe that an earlier run left in the copy is gone from the next")
     CHECK(next.sh("find . -type p; head -1 README") == "1\n");
 }
 
+TEST_CASE("a file from before 1970 goes in with its time")
+{
+    TestRepo repo;
+    output_of({{"touch", "-d", "@-1.25", repo.root() / "README"}});
+    CHECK(LiveRun(repo).sh("date -r README +%s.%N") == "-2.750000000\n");
+}
+
 TEST_CASE("on a conflict the user's file stays, and the agent's is held")
 {
     TestRepo repo;
