@@ -9,7 +9,7 @@ axios/axios, and those in public_repositories.py. Without one of these, its rows
 
 The parts are tree, scan and audit, which need no engine; run, install, network, steps, copy, tools, containers, lists,
 agent, attempts, again, vite, commit, prompts and growth; and, only by name, stress, cluster and repositories. The
-cluster needs what tests/machines/kubernetes.sh installs.
+cluster needs what tests/machines/kubernetes.sh installs. Peaks need GNU time, and the scan needs ripgrep.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """What all parts of the benchmark share."""
 
-import os
 import re
 import statistics
 import subprocess
@@ -35,14 +34,9 @@ def report(what, pairs, goal):
 
 
 def measured(repo, command, prepare=None):
-    """Its time, and the peak of its largest process in MB."""
-    if prepare:
-        repo.host(prepare)
-    started = time.perf_counter()
-    process = subprocess.Popen(command, cwd=repo.path, env=repo.environment, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in (0, 1)
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    """Its time, and the peak of its largest process in MB. GNU time tells that, since a child of ours starts with our own peak."""
+    seconds = timed(repo, ["/usr/bin/time", "--quiet", "--format=%M", f"--output={repo.top}/peak", *command], prepare)
+    return seconds, int(repo.read("../peak")) / 1024
 
 
 def peak_memory(repo, what, *arguments):

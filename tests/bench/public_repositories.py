@@ -41,7 +41,7 @@ TESTS = {
             """ruby $(printf -- '-I%s ' /usr/share/rubygems-integration/all/gems/{minitest-global,webrick}*/lib /usr/lib/ruby/vendor_ruby) """
             """-Ilib -e 'Dir["./test/spec_*.rb"].each { require _1 }'""",
         ),
-        r"(\d+ runs.*)",
+        r"(\d+ runs, .*)",
     ),
     "DaveGamble/cJSON": ("cmake -B /tmp/build -G Ninja; ninja -C /tmp/build; ctest --test-dir /tmp/build", r"(.*tests passed.*)"),
     "vlucas/phpdotenv": None,
