@@ -75,5 +75,5 @@ def bench_public_repositories(setup, clones):
                 said = result.stdout + result.stderr
                 summary = found[1] if (found := re.search(tests[1], said)) else "no result: " + said[-1500:]
             commit = repo.host("git rev-parse --short HEAD").strip()
-            print(f"| {name} at {commit} | {tools} | {first:.1f} s | {second:.1f} s | {' '.join(summary.split())} |", flush=True)
+            print(f"| {name} at {commit} | {tools} | {first:.1f} s | {second:.1f} s | {' '.join(summary.replace(' |', ',').split())} |", flush=True)
             repo.sandbox("volumes", "reset", "--dependencies", "--yes")
