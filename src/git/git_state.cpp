@@ -41,10 +41,14 @@ GitState GitState::read_again(const Git& git, const GitState& earlier, std::int6
     const bool can_be_reused = file.inode != 0 && file.is_older_than(clock_ns);
     GitState state{.prefix = earlier.prefix};
     read_refs(git, state);
-    const bool is_reused = can_be_reused && file == earlier.index_file;
-    auto index = is_reused ? Index{} : read_index(git);
-    state.index = is_reused ? earlier.index : SharedIndex(std::move(index.entries));
-    state.unfinished = {Unfinished::read_files(git.git_dir), std::move(index.conflicts)};
+    state.unfinished.files = Unfinished::read_files(git.git_dir);
+    if (can_be_reused && file == earlier.index_file) {
+        state.index = earlier.index;
+    } else {
+        auto index = read_index(git);
+        state.index = SharedIndex(std::move(index.entries));
+        state.unfinished.conflicts = std::move(index.conflicts);
+    }
     if (can_be_reused && state.unfinished.conflicts.empty())
         state.index_file = file;
     return state;
