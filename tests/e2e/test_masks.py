@@ -108,7 +108,10 @@ def test_the_values_that_a_password_manager_serves_are_hidden_in_the_build(repo,
     assert "is a pipe that gave no values" in refused.stderr and refused.stdout == ""
     # As 1Password does, it opens the pipe, and writes once the user has agreed.
     with subprocess.Popen(["timeout", "60", "sh", "-c", f"exec > .env; sleep 1.5; echo DB_PASSWORD={value}"], cwd=repo.path):
-        assert repo.run("cat dist/app.js; test ! -e .env").stdout == f"connect('{masked(24)}')"
+        result = repo.run("cat dist/app.js; test ! -e .env")
+    assert result.stdout == f"connect('{masked(24)}')"
+    if make == "mkfifo .env":
+        assert ".env (a pipe" in result.stderr
 
 
 def test_a_mounted_folder_is_masked_and_so_is_what_is_dropped_there_later(repo):
