@@ -40,7 +40,7 @@ int stay()
     bool has_results = false;
     for (Idleness idle;;) {
         if (is_init_there()) {
-            idle = {};
+            idle.start_over();
             has_results = true;
         }
         // In an eviction, the host has the grace period to fetch them.

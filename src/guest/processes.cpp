@@ -47,7 +47,7 @@ bool Idleness::is_too_long()
     const auto now = Clock::now();
     if (::kill(-1, 0) == 0)
         last_used_ = now;
-    return now - last_used_ > std::chrono::minutes(1) || now - since_ > std::chrono::minutes(15);
+    return now - last_used_.value_or(now) > std::chrono::minutes(1) || now - since_ > std::chrono::minutes(15);
 }
 
 } // namespace git_sandbox::guest

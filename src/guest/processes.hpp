@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 
 namespace git_sandbox::guest {
 
@@ -14,13 +15,16 @@ void signal_all(int number);
 /// How long a container waits for a host that may have crashed.
 class Idleness {
 public:
-    /// After a minute with no other process, and a quarter of an hour in any case.
+    /// After a minute with no other process, and a quarter of an hour in any case. The minute counts only from the
+    /// first use: a busy cluster can take longer to tell the host that the container has started.
     bool is_too_long();
+
+    void start_over() { last_used_ = since_ = Clock::now(); }
 
 private:
     using Clock = std::chrono::steady_clock;
     Clock::time_point since_ = Clock::now();
-    Clock::time_point last_used_ = since_;
+    std::optional<Clock::time_point> last_used_;
 };
 
 } // namespace git_sandbox::guest

@@ -10,7 +10,7 @@
 
 namespace git_sandbox {
 
-void send_mounts(const std::vector<Mount>& mounts, const Command& receiver)
+void send_mounts(const std::vector<Mount>& mounts, const Command& receiver, const std::function<void()>& check)
 {
     const TempFolder staging;
     // The second variable is for macOS, which would add a file for each one's attributes.
@@ -33,8 +33,9 @@ void send_mounts(const std::vector<Mount>& mounts, const Command& receiver)
     const auto complaints = open_file(staging.path() / "log", O_WRONLY | O_CREAT | O_APPEND);
     const auto nothing = open_file("/dev/null", O_RDONLY);
     Pipe pipe;
-    Process packing(packer, {nothing.get(), pipe.write_end.get(), complaints.get()});
     Process receiving(receiver, {pipe.read_end.get(), complaints.get(), complaints.get()});
+    check();
+    Process packing(packer, {nothing.get(), pipe.write_end.get(), complaints.get()});
     pipe.write_end.reset();
     const int received = receiving.wait();
     // The reader may stop at the end of the archive, before its padding.

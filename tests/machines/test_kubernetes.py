@@ -186,6 +186,17 @@ def test_nothing_is_left_after_a_crash_with_no_next_command(cluster, repo):
     wait_until(lambda: not cluster.things(), 180)
 
 
+def test_a_pod_waits_for_a_machine_that_hears_of_it_late(cluster, repo):
+    repo.run("true")
+    wait_until(lambda: not cluster.things("pods"), 60)
+    slow = repo.spawn("run", "--", "true")
+    wait_until(lambda: cluster.things("jobs"))
+    os.killpg(slow.pid, signal.SIGSTOP)
+    time.sleep(70)
+    os.killpg(slow.pid, signal.SIGCONT)
+    assert slow.wait(120) == 0
+
+
 def test_attempts_wait_for_room(repo):
     repo.configure({"kubernetes.start_timeout": '"20s"'})
     # Longer than a watch of the pod lasts, and than its Job's first deadline.

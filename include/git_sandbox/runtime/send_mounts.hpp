@@ -7,7 +7,8 @@ namespace git_sandbox {
 // For an engine that cannot see our files.
 
 /// Gives the receiver one compressed tar, which has each bind mount's source at its target.
-void send_mounts(const std::vector<Mount>& mounts, const Command& receiver);
+/// The receiver starts at once, and gets its first byte when `check` has returned.
+void send_mounts(const std::vector<Mount>& mounts, const Command& receiver, const std::function<void()>& check = [] {});
 
 /// The bind mounts that lie in no other.
 std::vector<Mount> outermost_binds(const std::vector<Mount>& mounts);

@@ -182,19 +182,20 @@ std::optional<Command> ClusterJob::set_up(const ContainerSpec& spec, const Setti
     if (const auto added = unwanted_additions(pod); !added.empty())
         throw Error("the cluster has added to the pod what the agent must not have: " + added,
                     "use a namespace in which no webhook does that");
-    ask({"create", "--validate=false", "--filename=-"}, network_policy_for(spec, pod));
-    set_deadline(nullptr);
-    if (!spec.has_bridge)
-        require_no_way_out(pod, settings, waiting);
-
-    waiting("sending the files");
     const TempFolder scratch;
     write_file(scratch.path() / launch_script_name, launch_script_for(spec));
     auto mounts = spec.mounts;
     mounts.push_back(
         {Mount::Kind::read_only, scratch.path() / launch_script_name, fs::path(inbox_path) / launch_script_name});
-    send_mounts(mounts, exec_in(receiver_name, {"sh", "-c", R"(tar -C "$0" -xzpf - && kill -USR1 1)", stage_path},
-                                ContainerSpec::Input::pipe));
+    // The waiting `tar` shows the pod that we are still here, however long a busy cluster takes over the checks.
+    const Strings receive{"sh", "-c", R"(tar -C "$0" -xzpf - && kill -USR1 1)", stage_path};
+    send_mounts(mounts, exec_in(receiver_name, receive, ContainerSpec::Input::pipe), [&] {
+        ask({"create", "--validate=false", "--filename=-"}, network_policy_for(spec, pod));
+        set_deadline(nullptr);
+        if (!spec.has_bridge)
+            require_no_way_out(pod, settings, waiting);
+        waiting("sending the files");
+    });
     wait_for(watch, {agent_container_name, keeper_name}, settings, waiting);
     return std::nullopt;
 }
