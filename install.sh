@@ -15,12 +15,12 @@ set -eu
 action=${1:-install}
 build_packages="git ca-certificates cmake ninja-build g++ pkg-config man-db catch2 libgit2-dev libcli11-dev libspdlog-dev
     libtomlplusplus-dev libre2-dev libvectorscan-dev nlohmann-json3-dev libyaml-cpp-dev libpugixml-dev
-    libcurl4-openssl-dev libboost-dev libssl-dev libutf8proc-dev zlib1g-dev"
+    libcurl4-openssl-dev libboost-dev libssl-dev libutf8proc-dev zlib1g-dev libarchive-dev libbrotli-dev"
 bootstrap_packages="mmdebstrap debian-archive-keyring uidmap"
 podman_packages="podman runc containers-storage fuse-overlayfs slirp4netns passt iptables nftables"
 test_packages="python3-pytest tmux strace git-lfs openssh-client openssl iproute2 bash-completion zsh fish curl dpkg-dev file"
 brew_packages="cmake ninja pkgconf catch2 libgit2 cli11 spdlog fmt tomlplusplus re2 vectorscan nlohmann-json yaml-cpp pugixml boost
-    openssl@3 utf8proc"
+    openssl@3 utf8proc libarchive brotli"
 
 say() { printf '\n==> %s\n' "$*"; }
 is_root() { [ "$(id -u)" = 0 ]; }
@@ -76,7 +76,8 @@ prepare_mac() {
     say "Installing with Homebrew"
     # shellcheck disable=SC2086 # a list of words
     HOMEBREW_NO_INSTALL_UPGRADE=1 brew install --quiet $brew_packages
-    CMAKE_PREFIX_PATH=$(brew --prefix)
+    # macOS has a libarchive with no headers, so Homebrew keeps its own apart.
+    CMAKE_PREFIX_PATH=$(brew --prefix):$(brew --prefix libarchive)
     export CMAKE_PREFIX_PATH
 }
 

@@ -9,7 +9,7 @@ tools=$PWD/build/macos
 # Each by itself, or one would hold another back.
 includes=()
 for library in spdlog fmt libgit2 cli11 tomlplusplus re2 libabseil vectorscan nlohmann_json yaml-cpp pugixml libcurl \
-    libboost-headers openssl libutf8proc zlib; do
+    libboost-headers openssl libutf8proc zlib libarchive brotli; do
     place=$tools-newest/$library
     [ -d "$place/include" ] || micromamba create -y -q -p "$place" -c conda-forge --no-deps "$library" > /dev/null
     includes+=(-isystem "$place/include")

@@ -14,7 +14,9 @@ class GitSandbox < Formula
   depends_on "cmake" => :build
   depends_on "nlohmann-json" => :build
   depends_on "pkgconf" => :build
+  depends_on "brotli"
   depends_on "fmt"
+  depends_on "libarchive"
   depends_on "libgit2"
   depends_on "openssl@3"
   depends_on "pugixml"

@@ -51,7 +51,26 @@ std::vector<Blob> blobs_in_history(const Git& git, const Strings& revisions)
 
 std::vector<Blob> blobs_new_in(const Git& git, std::string_view commit_lines)
 {
-    return parse_raw_diff(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "-z"}, commit_lines));
+    auto blobs = parse_raw_diff(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "-z"}, commit_lines));
+    for (const auto commit : split(commit_lines, "\n"))
+        blobs.push_back(Blob::message_of(ObjectId::from_hex(commit)));
+    return blobs;
+}
+
+std::vector<Blob> messages_of_tags(const Git& git)
+{
+    std::vector<Blob> messages;
+    const auto tags = git.run({"for-each-ref", "--format=%(objecttype) %(objectname)", "refs/tags"});
+    for (const auto line : lines(tags))
+        if (const auto [type, id] = cut(line, " "); type == "tag")
+            messages.push_back(Blob::message_of(ObjectId::from_hex(id)));
+    return messages;
+}
+
+std::string_view message_in(std::string_view object)
+{
+    const auto message = cut(object, "\n\n").second;
+    return object.substr(std::min(object.find("\nmergetag "), object.size() - message.size()));
 }
 
 std::vector<Blob> blobs_in_commits(const Git& git, const Strings& commits)

@@ -199,8 +199,10 @@ RepositoryConfig RunInputs::scan_config() const
 
 std::unique_ptr<Scanner> RunInputs::make_scanner(Scanner::Trust trust) const
 {
-    return std::make_unique<Scanner>(team_config(), trust, repository_.sandbox_folder() / "accepted-secrets",
-                                     settings.secrets.max_file_size);
+    auto made = std::make_unique<Scanner>(team_config(), trust, repository_.sandbox_folder() / "accepted-secrets",
+                                          settings.secrets.max_file_size);
+    made->reads_pipes = settings.secrets.mode != SecretsMode::warn;
+    return made;
 }
 
 Scanner& RunInputs::scanner() const

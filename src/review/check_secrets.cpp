@@ -5,6 +5,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/review/lent_secrets.hpp"
 #include "git_sandbox/secrets/mask.hpp"
+#include "git_sandbox/secrets/scanned_history.hpp"
 
 namespace git_sandbox {
 
@@ -67,6 +68,23 @@ std::vector<Secret> take_published(const Repository& repository, const Scanner& 
     std::erase_if(published, std::not_fn(is_published));
     std::erase_if(findings, is_published);
     return published;
+}
+
+/// A merge or a rebase keeps messages and patches in files of its own. A mask there would end up in a commit.
+std::vector<Secret> in_unfinished(const Repository& repository, const Scanner& scanner, const View& listing)
+{
+    std::vector<Secret> findings;
+    for (const auto& state : listing.repositories)
+        for (const auto& [name, content] : state.unfinished.files) {
+            const auto git = repository.git_at(state.prefix).value_or(repository.git());
+            append(findings, scanner.scan_addition(
+                                 {(git.git_dir / name).lexically_proximate(repository.root())}, content,
+                                 [] { return ""; }, Scanner::Purpose::history));
+        }
+    std::erase_if(findings, [&](const Secret& finding) {
+        return !is_hidden_in_history(finding) || scanner.is_accepted(finding.content_key());
+    });
+    return findings;
 }
 
 /// A program needs the password of the run's own service to connect there.
@@ -140,6 +158,9 @@ Masking check_findings(const Repository& repository, const RunInputs& inputs, Vi
         !published.empty())
         user.tell_once("secrets", fmt::format("the agent can read {} that the remote has too: {}",
                                               counted(published.size(), "test key"), join_some(paths_of(published))));
+    if (stops && hides_history(inputs.settings))
+        stop_unless_accepted(repository, inputs.scanner(), user, in_unfinished(repository, inputs.scanner(), listing),
+                             ", which the agent needs to go on with your merge or rebase");
     if (stops)
         stop_unless_accepted(repository, inputs.scanner(), user, blocking,
                              mode == SecretsMode::block ? "" : ", which git tracks, so the agent could read it");

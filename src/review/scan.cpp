@@ -143,11 +143,12 @@ ScanResult scan_staged(const Repository& repository, const RunInputs& inputs, co
 
 ScanResult scan_history(const Repository& repository, const RunInputs& inputs, const ScanRequest& request)
 {
-    return scan_blobs(repository, inputs,
-                      blobs_in_history(repository.git(), request.paths.empty()
-                                                             ? Strings{"--exclude=refs/sandbox/*", "--all"}
-                                                             : request.paths),
-                      request.accept);
+    const bool is_all = request.paths.empty();
+    auto blobs =
+        blobs_in_history(repository.git(), is_all ? Strings{"--exclude=refs/sandbox/*", "--all"} : request.paths);
+    if (is_all)
+        append(blobs, messages_of_tags(repository.git()));
+    return scan_blobs(repository, inputs, blobs, request.accept);
 }
 
 ScanResult scan_plain(const Settings& settings, const ScanRequest& request)

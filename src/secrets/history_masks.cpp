@@ -14,19 +14,30 @@ fs::path loose_file(const fs::path& objects, const std::string& id)
     return objects / id.substr(0, 2) / id.substr(2);
 }
 
-std::string mask_of(const HistoryStore& store, const HiddenBlob& blob)
+std::string mask_of(const Scanner& scanner, const HiddenBlob& blob, std::string_view content)
 {
-    const auto id = ObjectId::from_hex(blob.id);
-    if (store.users_objects.size_of(id).value_or(UINT64_MAX) > large_file_size)
-        return std::string(mask_text);
-    const auto content = store.users_objects.read(id);
-    const auto findings = store.scanner.scan_bytes(blob.path, content);
+    const auto findings = scanner.scan_bytes(blob.path, content);
     // It may have been hidden for a value that is no longer known.
     const auto is_found = [&](const std::string& key) {
         return std::ranges::count(findings, key, &Secret::content_key) > 0;
     };
     return std::ranges::all_of(blob.content_keys, is_found) && !findings.empty() ? make_mask(content, findings)
                                                                                  : std::string(mask_text);
+}
+
+ObjectId write_mask(const HistoryStore& store, const HiddenBlob& blob, const ObjectDatabase& masks)
+{
+    const auto id = ObjectId::from_hex(blob.id);
+    if (store.users_objects.size_of(id).value_or(UINT64_MAX) > large_file_size && !blob.is_message())
+        return masks.write("blob", mask_text);
+    const auto content = store.users_objects.read(id);
+    if (!blob.is_message())
+        return masks.write("blob", mask_of(store.scanner, blob, content));
+    const auto message = message_in(content);
+    const auto mask = mask_of(store.scanner, blob, message);
+    const auto head = content.substr(0, content.size() - message.size());
+    return masks.write(content.starts_with("tree ") ? "commit" : "tag",
+                       mask == mask_text ? fmt::format("{}\n\n{}\n", trim(head), mask) : head + mask);
 }
 
 /// Three things make git work as usual. The blob is replaced, for `show` and `log -p`. So is each tree that names it,
@@ -41,7 +52,7 @@ std::map<std::string, std::string> make_masks(const HistoryStore& store, const s
     std::map<std::string, std::string> replaced;
     std::map<std::string, std::string> trees;
     for (const auto& blob : hidden) {
-        const auto mask = masks.write("blob", mask_of(store, blob));
+        const auto mask = write_mask(store, blob, masks);
         link_or_copy(loose_file(folder, mask.hex()), loose_file(folder, blob.id));
         replaced[blob.id] = mask.hex();
         for (const auto& tree : blob.trees) {
@@ -82,10 +93,10 @@ std::map<std::string, ObjectId> add_masks(const HistoryStore& store, const std::
         if (const auto place = objects / file.path().lexically_relative(folder);
             file.is_regular_file() && !fs::exists(place))
             link_or_copy(file, place);
-    std::map<std::string, ObjectId> refs;
+    std::map<std::string, ObjectId> replaced;
     for (const auto& [id, replacement] : record["replaced"].items())
-        refs["refs/replace/" + id] = ObjectId::from_hex(replacement.get<std::string>());
-    return refs;
+        replaced[id] = ObjectId::from_hex(replacement.get<std::string>());
+    return replaced;
 }
 
 } // namespace git_sandbox

@@ -86,17 +86,19 @@ void KnownValues::search(const Scan& scan, std::vector<Secret>& findings) const
     auto more = matcher_ ? scan(*matcher_) : std::vector<Secret>{};
     std::erase_if(more, [&](const Secret& one) {
         return std::ranges::any_of(findings, [&](const Secret& other) {
-            return other.is_whole_file || (!other.is_doubt && other.offset <= one.offset &&
+            return other.is_whole_file || (!other.is_doubt && !one.is_whole_file && other.offset <= one.offset &&
                                            one.offset + one.length <= other.offset + other.length);
         });
     });
     for (auto& finding : more) {
-        const auto& source = sources_.at(finding.secret);
-        finding.prefix = finding.secret.starts_with(source.prefix) ? source.prefix : "";
-        finding.is_guess = source.is_guess && !is_named_as_secret(source);
-        finding.is_in_credential_file = source.is_in_credential_file;
-        finding.is_whole_file =
-            source.is_whole_file && !std::ranges::all_of(finding.secret, [](char letter) { return letter > 0x20; });
+        if (const auto known = sources_.find(finding.secret); known != sources_.end()) {
+            const auto& source = known->second;
+            finding.prefix = finding.secret.starts_with(source.prefix) ? source.prefix : "";
+            finding.is_guess = source.is_guess && !is_named_as_secret(source);
+            finding.is_in_credential_file = source.is_in_credential_file;
+            finding.is_whole_file |=
+                source.is_whole_file && !std::ranges::all_of(finding.secret, [](char letter) { return letter > 0x20; });
+        }
         findings.push_back(std::move(finding));
     }
     if (!more.empty())

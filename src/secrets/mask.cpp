@@ -89,7 +89,7 @@ Strings telling_parts(std::string_view content, const std::vector<Secret>& findi
     Strings parts;
     for (const auto& finding : findings)
         for (const auto line :
-             split(finding.is_whole_file
+             split(finding.is_whole_file && !is_binary(content)
                        ? content
                        : std::string_view(finding.secret.size() < shortest ? finding.line_text : finding.secret),
                    "\r\n"))

@@ -1,5 +1,6 @@
 #include "git_sandbox/secrets/matcher.hpp"
 
+#include "archives.hpp"
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
@@ -273,12 +274,38 @@ bool Matcher::is_credential_file(const std::string& path) const
            });
 }
 
+/// No mask can stand in for a part of an archive, so each finding is one of the whole file.
+std::vector<Secret> Matcher::scan_archive(const std::string& path, std::uint64_t size, const NextBlock& packed) const
+{
+    std::vector<Secret> findings;
+    const bool is_read = read_archive(path, size, packed, [&](std::string_view piece) {
+        for (const auto& found : scan_text(path, piece))
+            if (std::ranges::count(findings, found.secret, &Secret::secret) == 0)
+                findings.push_back({.rule = found.rule,
+                                    .description = found.description,
+                                    .path = path,
+                                    .secret = found.secret,
+                                    .is_whole_file = true});
+    });
+    if (!is_read)
+        findings.push_back({.rule = "unread-archive",
+                            .description = "an archive that holds too much to be searched",
+                            .path = path,
+                            .secret = sha256_hex(path + std::to_string(size)),
+                            .is_guess = true,
+                            .is_whole_file = true});
+    return findings;
+}
+
 std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
 {
     thread_local std::string block(block_size + overlap, '\0');
     auto filled = read_up_to(fd, block.data(), block.size());
     if (utf16_encoding({block.data(), filled}) != nullptr)
         return scan_bytes(path, block.substr(0, filled) + read_all(fd));
+    if (rules_.holds_secrets && is_archive(path, {block.data(), filled}) && ::lseek(fd, 0, SEEK_SET) == 0)
+        return scan_archive(path, static_cast<std::uint64_t>(status_of(fd).st_size),
+                            [&] { return std::string_view(block.data(), read_up_to(fd, block.data(), block.size())); });
     FileScan scan(*this, path);
     while (filled == block.size()) {
         scan.add_block(block, block_size, false);
@@ -290,6 +317,13 @@ std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
 }
 
 std::vector<Secret> Matcher::scan_bytes(const std::string& path, std::string_view bytes) const
+{
+    if (rules_.holds_secrets && is_archive(path, bytes))
+        return scan_archive(path, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); });
+    return scan_text(path, bytes);
+}
+
+std::vector<Secret> Matcher::scan_text(const std::string& path, std::string_view bytes) const
 {
     const auto decoded = utf16_encoding(bytes) != nullptr ? decode_text(bytes) : "";
     auto text = decoded.empty() ? bytes : decoded;

@@ -93,25 +93,40 @@ ScannedHistory::Given ScannedHistory::give(const GitState& state, const fs::path
     auto locked = store_->lock();
     auto& record = locked.record;
     const ObjectDatabase stored(store_->objects());
-    if (state.head && !stored.has_seen(state.head))
-        throw Error("the scanned history has just been removed", "run the command again");
     Given given{.hidden = std::move(record.hidden), .is_complete = record.edge.empty()};
+    const auto is_scanned = [&](const ObjectId& id) {
+        return stored.has_seen(id) || std::ranges::count(given.hidden, id.hex(), &HiddenBlob::id) > 0;
+    };
+    if (state.head && !is_scanned(state.head))
+        throw Error("the scanned history has just been removed", "run the command again");
     auto& history = given.history;
     history.shallow = read_file(store_->git.common_dir / "shallow").value_or("");
     for (const auto& commit : record.edge)
         history.shallow += commit.first + "\n";
     for (const auto& ref : state.refs)
-        if (stored.has_seen(ref.second))
+        if (is_scanned(ref.second))
             history.refs.insert(ref);
     given.is_complete &= history.refs.size() == state.refs.size();
 
     fs::create_directories(objects / "pack");
     for (const auto& file : fs::directory_iterator(store_->objects() / "pack"))
         link_or_copy(file, objects / "pack" / file.path().filename());
-    const auto shown = take_shown(*store_, state, given.hidden);
-    if (recent_commits > 0)
-        history = keep_recent(store_->git, objects, history, needed_, recent_commits);
-    history.refs.merge(add_masks(*store_, given.hidden, shown, objects));
+    auto shown = take_shown(*store_, state, given.hidden);
+    // After a rewrite of history and a gc.
+    std::erase_if(given.hidden, [&](const HiddenBlob& blob) {
+        return blob.is_message() && !store_->users_objects.contains(ObjectId::from_hex(blob.id));
+    });
+    auto masked = given.hidden;
+    if (recent_commits > 0) {
+        const auto lacking = keep_recent(store_->git, objects, history, needed_, recent_commits);
+        std::erase_if(masked, [&](const HiddenBlob& blob) { return !lacking.contains(blob.id); });
+        std::erase_if(shown, [&](const std::string& id) { return !lacking.contains(id); });
+    }
+    for (const auto& [id, replacement] : add_masks(*store_, masked, shown, objects)) {
+        history.refs["refs/replace/" + id] = replacement;
+        if (!history.shallow.empty() && contains(history.shallow, id))
+            history.shallow += replacement.hex() + "\n";
+    }
     std::erase_if(given.hidden,
                   [&](const HiddenBlob& blob) { return !store_->users_objects.contains(ObjectId::from_hex(blob.id)); });
     return given;

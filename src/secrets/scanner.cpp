@@ -118,7 +118,7 @@ std::string Scanner::masked_start(std::string_view text, std::size_t most) const
 std::vector<Secret> Scanner::scan_addition(const Blob& blob, std::string_view content,
                                            const std::function<std::string()>& previous, Purpose purpose) const
 {
-    auto findings = scan_bytes(blob.path, content);
+    auto findings = scan_bytes(blob.path, blob.is_message() ? message_in(content) : content);
     if (!findings.empty())
         drop_known(findings, scan_bytes(blob.path, previous()));
     for (auto& finding : findings)

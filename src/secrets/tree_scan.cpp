@@ -121,29 +121,36 @@ private:
             return;
         std::error_code missing;
         const auto target = fs::canonical(tree_ / entry.path, missing);
-        std::string content;
+        const auto learn = [&](std::string_view content) {
+            scanner_.learn(scanner_.scan_rebuildable(
+                [&](const Matcher& matcher) { return matcher.scan_bytes(entry.path, content); }, true));
+        };
         // A link that came with the repository must not make us drain some other program's pipe.
-        if (fs::is_fifo(target, missing) && entry.status != Entry::Status::tracked)
-            content = read_pipe_once(target);
+        if (fs::is_fifo(target, missing) && entry.status != Entry::Status::tracked && scanner_.reads_pipes)
+            read_pipe_once(target, learn);
         else if (fs::is_regular_file(target, missing) && fs::file_size(target) <= (1U << 20U) &&
                  !relative_within(target, tree_))
-            content = read_file(target).value_or("");
-        scanner_.learn(scanner_.scan_rebuildable(
-            [&](const Matcher& matcher) { return matcher.scan_bytes(entry.path, content); }, true));
+            learn(read_file(target).value_or(""));
     }
 
-    std::string read_pipe_once(const fs::path& pipe) const
+    /// Until it has given its values every scan fails, so nothing goes in that may hold one.
+    void read_pipe_once(const fs::path& pipe, const std::function<void(std::string_view)>& take) const
     {
-        if (const std::scoped_lock lock(scanner_.known_->mutex); !scanner_.known_->pipes_read.insert(pipe).second)
-            return "";
-        // Two runs that read at once would each get a part.
+        // Two that read at once would each get a part.
         const auto turn = FileLock::wait_for(scanner_.accepted_file_.parent_path() / "pipes.lock");
-        auto content = read_pipe(pipe, std::chrono::minutes(1));
-        if (content.empty())
+        std::unique_lock lock(scanner_.known_->mutex);
+        auto& next_try = scanner_.known_->pipes_due[pipe];
+        lock.unlock();
+        using Clock = std::chrono::steady_clock;
+        if (Clock::now() >= next_try) {
+            const auto content = read_pipe(pipe, std::chrono::minutes(1));
+            take(content);
+            next_try = content.empty() ? Clock::now() + std::chrono::seconds(20) : Clock::time_point::max();
+        }
+        if (next_try != Clock::time_point::max())
             throw Error(pipe.string() +
                             " is a pipe that gave no values, so their copies in other files cannot be hidden",
                         "unlock the password manager that serves it and allow the read, or remove the pipe");
-        return content;
     }
 
     /// A value that the rules find in a tracked file too, as one from `.env.example`, is judged as that file's.

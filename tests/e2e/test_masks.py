@@ -162,6 +162,17 @@ def test_broken_settings_from_the_agent_do_not_block_revert(repo):
     assert repo.state() == before
 
 
+def test_a_secret_in_a_message_is_hidden_until_it_is_accepted(each_setup):
+    repo = each_setup
+    repo.host(f"git commit -q --allow-empty -m 'use {token()}'")
+    head = repo.host("git rev-parse HEAD")
+    result = repo.run("git log -1 --format='%H %s'; touch new; git add new; git commit -qm new")
+    assert result.stdout == f"{head.strip()} use ghp_{masked(36)}\n" and f"{head[:7]}:(message)" in result.stderr
+    assert repo.host("git rev-parse HEAD~; git log -1 --format=%s; git replace; git fsck --no-dangling") == head + "new\n"
+    repo.sandbox("scan", "--history", "--accept")
+    assert token() in repo.run("git log").stdout
+
+
 def test_a_secret_in_history_is_hidden_and_git_works_with_its_mask(each_setup):
     repo = each_setup.commit({"old.py": token() + "\n"}).commit({"old.py": "gone\n"})
     place = repo.host("git rev-parse --short=7 HEAD~").strip() + ":old.py"

@@ -71,6 +71,43 @@ TEST_CASE("a value that becomes known later is masked in what the copy has alrea
     CHECK(holding(LiveRun(repo), value).empty());
 }
 
+TEST_CASE("an archive that holds a value of .env is hidden whole, and any other goes in as it is")
+{
+    TestRepo repo;
+    ignore(repo, ".env dist node_modules");
+    write_file(repo.root() / ".env", "DB_PASSWORD=" + value + "\n");
+    // As `brotli` packs "connect('Zq81vLx0pTe4')" with two hundred dots after it.
+    write_file(repo.root() / "dist/app.js.br",
+               from_base64("G94A+C0OeBNz1UU0SNMZ/tQpLlp28iQGLlFo4qoMr2FwmKhUIQsWApvYA7RdXhA=").value_or(""));
+    repo.sh(R"(mkdir node_modules; seq 900000 > long; cat .env >> long
+               zip() { python3 -c 'import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out: [out.write(name) for name in sys.argv[2:]]' "$@"; }
+               zip backup.zip src/a .env; tar -czf dist/all.tgz src long; tar -cJf dist/all.txz .env
+               { head -c 2000 /dev/zero; cat .env; } | gzip > node_modules/pack; tar -cf dist/outer.tar src backup.zip; zip dist/outer.war dist/all.tgz
+               head -c 50000000 /dev/zero | gzip > dist/bomb.gz; seq 900000 | gzip > dist/clean.gz; rm long
+               zip clean.zip src/a; head -c 100 dist/clean.gz > dist/cut.gz; echo BZh9 is no archive > text)");
+    const LiveRun run(repo);
+    for (const auto* path : {"backup.zip", "dist/all.tgz", "dist/all.txz", "dist/app.js.br", "dist/outer.tar",
+                             "dist/outer.war", "dist/bomb.gz", "node_modules/pack"})
+        CHECK(path + run.sh(fmt::format("head -c 40 {}", path)) == path + std::string(mask_text));
+    const auto* sums = "cksum clean.zip dist/clean.gz dist/cut.gz text";
+    CHECK(run.sh(sums) == repo.sh(sums));
+}
+
+TEST_CASE("while a .env that is a pipe gives no values, no edit goes in")
+{
+    TestRepo repo;
+    ignore(repo, ".env");
+    LiveRun run(repo);
+    repo.sh("mkfifo .env; echo copy > notes");
+    for (int step = 0; step < 2; ++step)
+        CHECK(contains(refusal_of([&] { run.step(); }), "is a pipe that gave no values"));
+    CHECK(run.sh("test -e notes || echo none") == "none\n");
+    repo.sh("rm .env");
+    run.step();
+    CHECK(run.sh("cat notes") == "copy\n");
+}
+
 TEST_CASE("short and common values are not searched for")
 {
     TestRepo repo;

@@ -108,6 +108,36 @@ TEST_CASE("git works as usual with a mask in the place of a blob")
     CHECK(clone.sh("echo x > new; git add new; git commit -qm new; git gc -q 2>&1; git status -s").empty());
 }
 
+TEST_CASE("a secret in the message of a commit or a tag is masked, and each id stays")
+{
+    TestRepo repo;
+    repo.sh(fmt::format("git commit -q --allow-empty -m 'first {}'; git commit -q --allow-empty -m plain;"
+                        "git tag -am 'tagged {}' v1; echo x > new; git add new; git commit -qm 'pw walrus-4729-x';"
+                        "echo DB_PASSWORD=walrus-4729-x > .env",
+                        token('a'), token('b')));
+    const unsigned recent = GENERATE(0, 2, 3);
+    const AgentsClone clone(repo, std::chrono::minutes(1), recent);
+    for (const auto* secret : {"x9Kq2LmZ7vRt4YbN8cW", "walrus"})
+        CHECK_FALSE(contains(clone.all_objects(), secret));
+    CHECK(clone.given.hidden.size() == 3);
+    const auto* ids = "git rev-list -2 HEAD; git rev-parse v1; git describe";
+    CHECK(clone.sh(ids) == repo.sh(ids));
+    CHECK(contains(clone.sh("git log --all -p; git show v1"), "tagged glpat-maskedmasked"));
+    CHECK(contains(clone.sh("git log"), "first glpat-maskedmasked") == (recent != 2));
+    CHECK(clone.sh("git blame -s new | cut -c 1-7") == repo.sh("git rev-parse --short=7 HEAD"));
+    CHECK(clone.sh("git checkout -q HEAD~; git checkout -q -; git commit -q --allow-empty -m more; git rev-parse HEAD~;"
+                   "git status -s") == repo.sh("git rev-parse HEAD"));
+}
+
+TEST_CASE("a secret in the files of a rebase that is under way stops the run")
+{
+    TestRepo repo;
+    repo.sh(fmt::format(
+        "git commit -q --allow-empty -m 'use {}'; GIT_SEQUENCE_EDITOR='sed -i 1ibreak' git rebase -qi HEAD~",
+        token('a')));
+    CHECK(contains(refusal_of([&] { const LiveRun run(repo); }), ".git/rebase-merge/git-rebase-todo"));
+}
+
 TEST_CASE("a secret that the user has removed and not yet committed is hidden, and the agent can commit")
 {
     TestRepo repo;
@@ -193,7 +223,10 @@ TEST_CASE("a commit that the user makes during a run is not sent while it holds 
 {
     TestRepo repo;
     LiveRun run(repo);
-    commit_and_remove(repo, "gone", token('a'));
+    if (GENERATE(true, false))
+        commit_and_remove(repo, "gone", token('a'));
+    else
+        repo.sh("git commit -q --allow-empty -m 'remove " + token('a') + "'");
     run.step();
     CHECK(run.sh("git log --all --format=%s | grep -c remove || true; find .git/objects -name '*.pack'") == "0\n");
     CHECK(std::ranges::count(repo.review(run.finish()).audit.risks, "left-out/commits", &Finding::kind) == 1);

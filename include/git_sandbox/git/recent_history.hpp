@@ -2,6 +2,8 @@
 
 #include "git_sandbox/git/git_state.hpp"
 
+#include <set>
+
 namespace git_sandbox {
 
 /// What the agent's git directory says of the objects that it borrows.
@@ -13,8 +15,8 @@ struct GivenHistory {
 };
 
 /// Cuts a folder of objects down to what is worth sending to another machine: the latest commits of the tips and of
-/// the branches, and what is staged.
-GivenHistory keep_recent(Git git, const fs::path& objects, const GivenHistory& all, const Strings& tips,
-                         unsigned commits);
+/// the branches, and what is staged. Returns the ids of those among them that the folder lacks.
+std::set<std::string> keep_recent(Git git, const fs::path& objects, GivenHistory& history, const Strings& tips,
+                                  unsigned commits);
 
 } // namespace git_sandbox

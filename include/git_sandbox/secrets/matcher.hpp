@@ -29,6 +29,10 @@ public:
 
 private:
     class FileScan;
+
+    std::vector<Secret> scan_text(const std::string& path, std::string_view bytes) const;
+    std::vector<Secret> scan_archive(const std::string& path, std::uint64_t size,
+                                     const std::function<std::string_view()>& packed) const;
     RuleSet rules_;
     Pattern any_path_;
     std::vector<const Rule*> without_keywords_;

@@ -57,7 +57,8 @@ struct RuleSet {
     /// Each rule's path expression, so that one match can rule them all out.
     Strings path_expressions;
 
-    /// Nothing of such rules is written to a cache.
+    /// Each rule is a known value. Nothing of such rules is written to a cache, and they are applied inside archives
+    /// too.
     bool holds_secrets = false;
 
     static RuleSet built_in();

@@ -11,7 +11,8 @@ namespace git_sandbox {
 
 class HistoryStore;
 
-/// A version of a file that is in no store, since it holds a secret or is too large to scan.
+/// A version of a file, or a commit or a tag for its message, that is in no store, since it holds a secret or is too
+/// large to scan.
 struct HiddenBlob {
     std::string id;
     /// Where it was met. A file that is only staged has no commit.
@@ -23,6 +24,8 @@ struct HiddenBlob {
     bool is_guess = true;
     /// The trees that name it.
     Strings trees;
+
+    bool is_message() const { return id == commit; }
 };
 
 /// Holds rule 11 for git's objects. The agent borrows none of the user's: it gets a store of ours, which has only what

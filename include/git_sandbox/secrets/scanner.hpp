@@ -82,6 +82,9 @@ public:
 
     void accept(const std::string& content_key);
 
+    /// Off where nothing is hidden anyway.
+    bool reads_pipes = true;
+
 private:
     class TreeScan;
 
@@ -100,8 +103,8 @@ private:
     struct Known {
         std::mutex mutex;
         std::shared_ptr<const KnownValues> values = std::make_shared<KnownValues>();
-        /// Each is read once, since a password manager may ask the user each time.
-        std::set<fs::path> pipes_read;
+        /// When each may be read next, since a password manager may ask the user each time. Never, once it has been.
+        std::map<fs::path, std::chrono::steady_clock::time_point> pipes_due;
     };
 
     std::shared_ptr<Known> known_ = std::make_shared<Known>();

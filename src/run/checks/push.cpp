@@ -22,15 +22,8 @@ void require_no_secret(const Repository& repository, const RunInputs& inputs, co
     const auto commits = git.run(arguments, wanted);
     if (commits.empty())
         return;
-    const auto& scanner = inputs.scanner();
     learn_values(repository, inputs, run.as_found());
-    auto result = scanner.scan_blobs(git, blobs_new_in(git, commits), Scanner::Purpose::history);
-    for (const auto& message : strings_from_nul(
-             git.run({"log", "--stdin", "--no-walk", "--no-show-signature", "-z", "--format=%H%n%B"}, commits)))
-        for (auto& secret : scanner.scan_addition(
-                 {"its message", {}, ObjectId::from_hex(cut(message, "\n").first)}, message, [] { return ""; },
-                 Scanner::Purpose::history))
-            result.findings.push_back(std::move(secret));
+    const auto result = inputs.scanner().scan_blobs(git, blobs_new_in(git, commits), Scanner::Purpose::history);
     Strings places;
     for (const auto& secret : result.findings)
         places.push_back(fmt::format("{} {} ({})", secret.commit.substr(0, 7), secret.path, secret.rule));
