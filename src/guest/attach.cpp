@@ -93,7 +93,8 @@ std::pair<Fd, std::thread> start_resumable_link()
     if (!listener || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
         return {};
     return {Fd(ends[0]), std::thread([listener = std::move(listener), end = ends[1]] {
-                for (ResumableStream stream{Fd(end)}; !stream.is_over();)
+                Idleness idle;
+                for (ResumableStream stream{Fd(end)}; stream.has_met_peer() ? !stream.is_over() : !idle.is_too_long();)
                     if (const auto attached = accept_streams(listener); attached.input)
                         stream.carry(attached.input.get(), attached.output.get());
             })};

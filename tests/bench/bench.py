@@ -33,7 +33,7 @@ from cluster import Cluster
 from daily_work import bench_by_prompt, bench_commit, bench_second_copy, bench_vite
 from growth import bench_growth
 from images import tun_device, with_engine_inside
-from measure import bare_command, compare, milliseconds, peak_memory, report, small_repo, timed
+from measure import bare_command, compare, milliseconds, peak_memory, repeat_only_run, report, small_repo, timed
 from mock_model import FINAL_WORDS, MockModel
 from package_services import PackageServices
 from public_repositories import bench_public_repositories
@@ -75,8 +75,7 @@ def bench_tree(setup, large):
             "for i in $(seq 1000); do printf 'commit refs/heads/main\\ncommitter a <a@b> 1 +0000\\ndata 1\\nx\\n'; "
             "done | git fast-import --quiet; git-sandbox snapshot"
         )
-        lines = [json.loads(line) for line in repo.read(".git/sandbox/journal").splitlines()]
-        repo.write(".git/sandbox/journal", "".join(json.dumps(line | {"number": n, "run": n, "id": n}) + "\n" for n in range(1, 1001) for line in lines))
+        repeat_only_run(repo, 1000)
         assert len(repo.json("list")) == 1000
         compare(repo, "`list` with 1,000 runs", ["list"], [["git", "log", "-1000"]], "2×", 41)
         compare(repo, "starting the program, beside starting git", ["--version"], [["git", "--version"]], "", 41)
@@ -405,8 +404,7 @@ def fifty_links(repo, where, *flags):
     """Memory that processes share is counted once."""
     process = repo.spawn("--copies", "50", "--jobs", "50", *flags, "run", "--", "sleep", "900")
     process.stdin.close()
-    for line in itertools.islice((line for line in process.stderr if re.search(" (working|failed) ", line)), 50):
-        assert " working " in line, line
+    started = list(itertools.islice((line for line in process.stderr if re.search(" (working|failed) ", line)), 50))
     time.sleep(5)
     sizes = {}
     family = [str(process.pid)]
@@ -418,6 +416,7 @@ def fifty_links(repo, where, *flags):
             )
     process.terminate()
     process.stderr.read()
+    assert sum(" working " in line for line in started) == 50, started
     own, total = sum(sizes["git-sandbox"]), sum(map(sum, sizes.values()))
     print(f"| 50 live links on {where}: our processes, and with the engine's clients | {own:.0f} MB, {total:.0f} MB | | | 300 MB |", flush=True)
 

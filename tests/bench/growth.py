@@ -1,10 +1,9 @@
 """Time and memory at ten times each size that a user's work can have."""
 
-import json
 import os
 import statistics
 
-from measure import measured, milliseconds
+from measure import measured, milliseconds, repeat_only_run
 from repo import Repo
 
 WARM_RUN = ["run", "--", "true"]
@@ -44,10 +43,8 @@ def with_history(repo, count):
 
 
 def with_runs(repo, count):
-    """One real run stands for all in the journal."""
     repo.commit({"a": "a"}).run("true")
-    lines = [json.loads(line) for line in repo.read(".git/sandbox/journal").splitlines()]
-    repo.write(".git/sandbox/journal", "".join(json.dumps(line | {"number": n, "run": n, "id": n}) + "\n" for n in range(1, count + 1) for line in lines))
+    repeat_only_run(repo, count)
     return WARM_RUN, None
 
 

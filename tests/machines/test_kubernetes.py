@@ -186,15 +186,25 @@ def test_nothing_is_left_after_a_crash_with_no_next_command(cluster, repo):
     wait_until(lambda: not cluster.things(), 180)
 
 
-def test_a_pod_waits_for_a_machine_that_hears_of_it_late(cluster, repo):
-    repo.run("true")
-    wait_until(lambda: not cluster.things("pods"), 60)
-    slow = repo.spawn("run", "--", "true")
-    wait_until(lambda: cluster.things("jobs"))
-    os.killpg(slow.pid, signal.SIGSTOP)
-    time.sleep(70)
-    os.killpg(slow.pid, signal.SIGCONT)
-    assert slow.wait(120) == 0
+@pytest.mark.parametrize("container", ["receive", "agent"])
+def test_a_pod_waits_for_a_machine_that_hears_of_it_late(repo, tmp_path, container):
+    # As a busy kubelet does, this reports the container's start after more than a minute.
+    real = repo.host("command -v kubectl").strip()
+    (tmp_path / "kubectl").write_text(f"""#!/usr/bin/python3
+import json, os, subprocess, sys, time
+if "--watch" not in sys.argv:
+    os.execv("{real}", sys.argv)
+for line in subprocess.Popen(["{real}", *sys.argv[1:]], stdout=subprocess.PIPE, text=True).stdout:
+    status = json.loads(line)["status"]
+    for one in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
+        if one["name"] == "{container}" and "running" in one["state"] and not os.path.exists("{tmp_path}/late"):
+            os.mkdir("{tmp_path}/late")
+            time.sleep(70)
+    print(line, end="", flush=True)
+""")
+    (tmp_path / "kubectl").chmod(0o755)
+    repo.environment["PATH"] = f"{tmp_path}:{repo.environment['PATH']}"
+    assert repo.run("echo here", timeout=200).stdout == "here\n" and (tmp_path / "late").exists()
 
 
 def test_attempts_wait_for_room(repo):

@@ -30,6 +30,8 @@ public:
 
     bool is_over() const { return has_ended_ || Clock::now() - last_heard_ > timing_.patience; }
 
+    bool has_met_peer() const { return peers_key_.has_value(); }
+
 private:
     using Clock = std::chrono::steady_clock;
     struct Connection;
