@@ -12,7 +12,7 @@ set_source_files_properties(unit/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 target_link_options(unit-tests PRIVATE LINKER:--wrap=renameat,--wrap=renameat2,--wrap=posix_spawnp,--wrap=syncfs)
 
 # fuzz/run.sh builds these, with clang.
-foreach(target IN ITEMS link exchange git_dir requests hello)
+foreach(target IN ITEMS link exchange git_dir requests hello archives)
     add_executable(fuzz-${target} EXCLUDE_FROM_ALL fuzz/${target}.cpp fuzz/entry.cpp)
     target_include_directories(fuzz-${target} PRIVATE ../src)
     target_link_libraries(fuzz-${target} PRIVATE agent -fsanitize=fuzzer)

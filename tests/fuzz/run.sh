@@ -6,7 +6,7 @@
 set -eu
 cd "$(dirname "$0")/../.."
 seconds=${1:-600}
-if [ $# -gt 1 ]; then shift; else set -- link exchange git_dir requests hello; fi
+if [ $# -gt 1 ]; then shift; else set -- link exchange git_dir requests hello archives; fi
 
 CXX=${CXX:-clang++-22} cmake --preset fuzz > /dev/null
 for target; do

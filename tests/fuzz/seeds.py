@@ -1,10 +1,15 @@
 """Writes well-formed inputs for a fuzz target to start from: seeds.py TARGET FOLDER"""
 
 import contextlib
+import gzip
+import io
 import json
+import lzma
 import ssl
 import struct
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 
@@ -54,6 +59,17 @@ def git_dir():
             ]
         ).encode()
     ]
+
+
+def archives():
+    zipped, tarred = io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(zipped, "w", zipfile.ZIP_DEFLATED) as out:
+        out.writestr("a.gz", gzip.compress(b"text" * 100))
+    with tarfile.open(fileobj=tarred, mode="w:xz") as out:
+        member = tarfile.TarInfo("a.zip")
+        member.size = len(zipped.getvalue())
+        out.addfile(member, io.BytesIO(zipped.getvalue()))
+    return [zipped.getvalue(), tarred.getvalue(), lzma.decompress(tarred.getvalue())[:2048]]
 
 
 def requests():

@@ -1,18 +1,23 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 
 namespace git_sandbox {
 
 /// An editor fetches the images in the Markdown that it shows, and their addresses could carry the user's code to any
-/// host. This puts a space into whatever could complete one, however the text is cut into pieces. Code such as
+/// host. This breaks up whatever could complete one, in HTML too, however the text is cut into pieces. Code such as
 /// `vec![1]` stays as it is.
 class NoImages {
 public:
     std::string piece(std::string_view text);
 
 private:
+    std::string without_media_tags(std::string_view text);
+
+    /// Starts of HTML tags, such as "<im".
+    std::set<std::string> has_ended_on_tags_;
     bool has_ended_on_bang_ = false;
     bool has_ended_on_bracket_ = false;
     /// "![" has been passed on, or "]:", which defines a label.

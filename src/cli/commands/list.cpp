@@ -13,6 +13,7 @@ int list(Invocation& call)
 {
     LaterCommits commits(call.repository(), call.journal());
     const auto folder = call.repository().sandbox_folder();
+    const bool wants_json = call.arguments.format() == "json";
     auto json = Json::array();
     std::vector<Strings> rows{{"RUN", "AGENT", "STATE", "FILES", "BRANCH", "TOOK", "STARTED", "TASK"}};
     for (const auto& listed : call.journal().all()) {
@@ -20,7 +21,7 @@ int list(Invocation& call)
         commits.update_state(run);
         const auto& record = run.record;
         const auto task = task_of(run);
-        if (call.arguments.format() == "json") {
+        if (wants_json) {
             json.push_back(record_json(record));
             json.back()["task"] = task;
         }

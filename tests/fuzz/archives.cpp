@@ -1,0 +1,13 @@
+#include "secrets/archives.hpp"
+
+#include "fuzz.hpp"
+
+namespace git_sandbox {
+
+void fuzz(std::string_view bytes)
+{
+    for (const auto* name : {"packed", "packed.br"})
+        read_archive(name, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); }, [](auto) {});
+}
+
+} // namespace git_sandbox
