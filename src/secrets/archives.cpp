@@ -1,6 +1,5 @@
 #include "archives.hpp"
 
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/handle.hpp"
 #include "git_sandbox/base/pattern.hpp"
 
@@ -8,14 +7,16 @@
 #include <archive_entry.h>
 #include <brotli/decode.h>
 
-#include <array>
 #include <exception>
 #include <utility>
+#include <vector>
 
 namespace git_sandbox {
 namespace {
 
 using VisitMember = std::function<void(std::string_view name, const NextBlock& content)>;
+
+struct Unread : std::exception {};
 
 constexpr std::size_t unpacked_block_size = std::size_t{128} << 10U;
 
@@ -63,7 +64,7 @@ struct PackedSource {
 
 bool is_compressed(std::string_view start)
 {
-    static const Pattern signature(R"(^(?:\x1f\x8b|BZh[1-9]|\xfd7zXZ|\x28\xb5\x2f\xfd))");
+    static const Pattern signature(R"(^(?:\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd))");
     return signature.found_in(start);
 }
 
@@ -76,28 +77,31 @@ void unpack(bool is_one_stream, const NextBlock& packed, const VisitMember& visi
     for (const auto support :
          is_one_stream ? std::vector{archive_read_support_filter_gzip, archive_read_support_filter_bzip2,
                                      archive_read_support_filter_xz, archive_read_support_filter_zstd,
-                                     archive_read_support_format_raw}
+                                     archive_read_support_format_raw, archive_read_support_format_empty}
                        : std::vector{archive_read_support_format_zip_streamable, archive_read_support_format_tar})
         support(reader);
+    PackedSource source{packed};
+    // It drops what it has unpacked before an error, which another tool would give.
+    const auto checked = [&](la_ssize_t result) {
+        if (source.failure)
+            std::rethrow_exception(source.failure);
+        return result >= 0 ? result : throw Unread();
+    };
     std::string block(unpacked_block_size, '\0');
     const auto content = [&] {
-        const auto size = archive_read_data(reader, block.data(), block.size());
-        return std::string_view(block.data(), static_cast<std::size_t>(std::max<la_ssize_t>(size, 0)));
+        const auto size = checked(archive_read_data(reader, block.data(), block.size()));
+        return std::string_view(block.data(), static_cast<std::size_t>(size));
     };
-    PackedSource source{packed};
+    checked(archive_read_open(reader, &source, nullptr, PackedSource::read, nullptr));
     archive_entry* member = nullptr;
-    // Where a signature was there by chance, the one member would be the file itself.
-    if (archive_read_open(reader, &source, nullptr, PackedSource::read, nullptr) == ARCHIVE_OK &&
-        (!is_one_stream || archive_filter_count(reader) > 1))
-        while (has(std::array{ARCHIVE_OK, ARCHIVE_WARN}, archive_read_next_header(reader, &member)))
-            visit(archive_entry_pathname(member) != nullptr ? archive_entry_pathname(member) : "", content);
-    if (source.failure)
-        std::rethrow_exception(source.failure);
+    for (int result = 0; (result = archive_read_next_header(reader, &member)) != ARCHIVE_EOF;) {
+        // A warning is of a name that the locale lacks.
+        checked(result == ARCHIVE_WARN ? ARCHIVE_OK : result);
+        visit(archive_entry_pathname(member) != nullptr ? archive_entry_pathname(member) : "", content);
+    }
 }
 
 struct Unpacker {
-    struct TooMuch : std::exception {};
-
     const std::function<void(std::string_view)>& take;
     std::uint64_t bytes_left;
 
@@ -108,7 +112,7 @@ struct Unpacker {
         const auto next = [&] {
             const auto block = content();
             if (std::exchange(bytes_left, bytes_left - block.size() - 1) <= block.size() || depth > 8)
-                throw TooMuch();
+                throw Unread();
             piece.erase(0, piece.size() - std::min(piece.size(), overlap));
             if (!block.empty())
                 take(piece += block);
@@ -140,7 +144,7 @@ bool read_archive(std::string_view path, std::uint64_t size, const NextBlock& pa
     try {
         Unpacker{take, (std::uint64_t{4} << 20U) + (200 * size)}.read(path, packed, 0);
         return true;
-    } catch (const Unpacker::TooMuch&) {
+    } catch (const Unread&) {
         return false;
     }
 }

@@ -13,8 +13,8 @@ using NextBlock = std::function<std::string_view()>;
 bool is_archive(std::string_view path, std::string_view start);
 
 /// Gives the bytes of an archive of that size, all that it holds, and all that the archives in it hold, in pieces that
-/// overlap by more than a secret's length. Memory does not grow with it. What is damaged or encrypted is passed over,
-/// since the agent cannot read that either. False where it holds too much, or nests too deep, to be read to its end.
+/// overlap by more than a secret's length. Memory does not grow with it. False where it cannot be read to its end: it
+/// is cut short, damaged or encrypted, holds too much, or nests too deep.
 bool read_archive(std::string_view path, std::uint64_t size, const NextBlock& packed,
                   const std::function<void(std::string_view)>& take);
 

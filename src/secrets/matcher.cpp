@@ -289,7 +289,7 @@ std::vector<Secret> Matcher::scan_archive(const std::string& path, std::uint64_t
     });
     if (!is_read)
         findings.push_back({.rule = "unread-archive",
-                            .description = "an archive that holds too much to be searched",
+                            .description = "an archive that cannot be searched to its end",
                             .path = path,
                             .secret = sha256_hex(path + std::to_string(size)),
                             .is_guess = true,

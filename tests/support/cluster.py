@@ -246,8 +246,9 @@ class Cluster(contextlib.ExitStack):
             "-ec",
             f"""mount --make-rshared /
             for place in /run /var/lib /var/log; do mount -t tmpfs none $place; done\n{fakes}
+            : > {folder}/containerd.log
             containerd --config={folder}/containerd.toml > {folder}/containerd.log 2>&1 &
-            until [ -S /run/containerd/containerd.sock ]; do sleep 0.2; done
+            until grep -qs 'Start streaming server' {folder}/containerd.log; do sleep 0.2; done; sleep 0.2
             kubelet --config={folder}/kubelet.json --kubeconfig={self.admin} --root-dir={folder}/control/kubelet \
                 --node-ip={NODE} --hostname-override=node & wait""",
         )

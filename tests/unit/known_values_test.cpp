@@ -85,12 +85,12 @@ with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out: [out.write(
                zip backup.zip src/a .env; tar -czf dist/all.tgz src long; tar -cJf dist/all.txz .env
                { head -c 2000 /dev/zero; cat .env; } | gzip > node_modules/pack; tar -cf dist/outer.tar src backup.zip; zip dist/outer.war dist/all.tgz
                head -c 50000000 /dev/zero | gzip > dist/bomb.gz; seq 900000 | gzip > dist/clean.gz; rm long
-               zip clean.zip src/a; head -c 100 dist/clean.gz > dist/cut.gz; echo BZh9 is no archive > text)");
+               zip clean.zip src/a; head -c 100 dist/clean.gz > dist/cut.gz; : | gzip > empty.gz; echo BZh9 is no archive > text)");
     const LiveRun run(repo);
     for (const auto* path : {"backup.zip", "dist/all.tgz", "dist/all.txz", "dist/app.js.br", "dist/outer.tar",
-                             "dist/outer.war", "dist/bomb.gz", "node_modules/pack"})
+                             "dist/outer.war", "dist/bomb.gz", "dist/cut.gz", "node_modules/pack"})
         CHECK(path + run.sh(fmt::format("head -c 40 {}", path)) == path + std::string(mask_text));
-    const auto* sums = "cksum clean.zip dist/clean.gz dist/cut.gz text";
+    const auto* sums = "cksum clean.zip dist/clean.gz empty.gz text";
     CHECK(run.sh(sums) == repo.sh(sums));
 }
 
