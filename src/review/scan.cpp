@@ -6,6 +6,7 @@
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/review/review.hpp"
+#include "git_sandbox/secrets/scanned_history.hpp"
 #include "git_sandbox/tree/merge.hpp"
 #include "git_sandbox/tree/survey.hpp"
 #include "git_sandbox/tree/walk.hpp"
@@ -26,11 +27,17 @@ void require_exists(const std::string& typed)
         throw Error(typed + " does not exist");
 }
 
+/// The values that are masked in the listing's files are searched for too.
 ScanResult scan_blobs(const Repository& repository, const RunInputs& inputs, const std::vector<Blob>& blobs,
-                      bool accept)
+                      bool accept, View listing = {})
 {
     const auto scanner = inputs.scanner_for_reports();
+    if (!listing.entries.empty())
+        scanner->scan_tree(repository.root(), listing, Scanner::Purpose::masking);
     auto result = scanner->scan_blobs(repository.git(), blobs, Scanner::Purpose::report);
+    std::erase_if(result.findings, [](const Secret& finding) {
+        return finding.rule == "known-value" && !is_hidden_in_history(finding);
+    });
     result.unsupported = scanner->team().unsupported();
     if (accept)
         accept_all(*scanner, result);
@@ -148,7 +155,10 @@ ScanResult scan_history(const Repository& repository, const RunInputs& inputs, c
         blobs_in_history(repository.git(), is_all ? Strings{"--exclude=refs/sandbox/*", "--all"} : request.paths);
     if (is_all)
         append(blobs, messages_of_tags(repository.git()));
-    return scan_blobs(repository, inputs, blobs, request.accept);
+    // As a run does. To accept such a value would take its mask away in the work tree too.
+    const bool knows_values = is_all && !request.accept;
+    return scan_blobs(repository, inputs, blobs, request.accept,
+                      knows_values ? survey(repository, {repository.root(), inputs.settings.snapshot}) : View{});
 }
 
 ScanResult scan_plain(const Settings& settings, const ScanRequest& request)

@@ -78,7 +78,7 @@ std::map<std::string, ObjectId> add_masks(const HistoryStore& store, const std::
     if (hidden.empty() && shown.empty())
         return {};
     // A blob can be in thousands of trees, so they are kept for the next run.
-    auto wanted = join(shown, " ");
+    auto wanted = join(shown, " ") + ";";
     for (const auto& blob : hidden)
         wanted += blob.id + join(blob.trees, "");
     const auto folder = store.folder / "masks";

@@ -173,6 +173,13 @@ def test_a_secret_in_a_message_is_hidden_until_it_is_accepted(each_setup):
     assert token() in repo.run("git log").stdout
 
 
+def test_the_scan_of_history_shows_a_value_of_env_and_does_not_accept_it(repo):
+    repo.commit({".gitignore": ".env\n", "notes": "log in with walrus-4729-x\n"}).commit({"notes": "gone\n"}).write(".env", "DB_PASSWORD=walrus-4729-x\n")
+    assert "notes:1  known-value" in repo.sandbox("scan", "--history", status=1).stdout
+    repo.sandbox("scan", "--history", "--accept")
+    assert "walrus" not in repo.run("cat .env; git log -p").stdout
+
+
 def test_a_secret_in_history_is_hidden_and_git_works_with_its_mask(each_setup):
     repo = each_setup.commit({"old.py": token() + "\n"}).commit({"old.py": "gone\n"})
     place = repo.host("git rev-parse --short=7 HEAD~").strip() + ":old.py"
