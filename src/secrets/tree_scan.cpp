@@ -136,18 +136,24 @@ private:
     /// Until it has given its values every scan fails, so nothing goes in that may hold one.
     void read_pipe_once(const fs::path& pipe, const std::function<void(std::string_view)>& take) const
     {
-        // Two that read at once would each get a part.
-        const auto turn = FileLock::wait_for(scanner_.accepted_file_.parent_path() / "pipes.lock");
-        std::unique_lock lock(scanner_.known_->mutex);
-        auto& next_try = scanner_.known_->pipes_due[pipe];
-        lock.unlock();
         using Clock = std::chrono::steady_clock;
-        if (Clock::now() >= next_try) {
+        auto& known = *scanner_.known_;
+        const auto next_try = [&] {
+            const std::scoped_lock lock(known.mutex);
+            return known.pipes_due[pipe];
+        };
+        if (next_try() == Clock::time_point::max())
+            return;
+        // Two that read at once would each get a part. Another run can hold this for a minute.
+        const auto turn = FileLock::wait_for(scanner_.accepted_file_.parent_path() / "pipes.lock");
+        if (Clock::now() >= next_try()) {
             const auto content = read_pipe(pipe, std::chrono::minutes(1));
             take(content);
-            next_try = content.empty() ? Clock::now() + std::chrono::seconds(20) : Clock::time_point::max();
+            const std::scoped_lock lock(known.mutex);
+            known.pipes_due[pipe] =
+                content.empty() ? Clock::now() + std::chrono::seconds(20) : Clock::time_point::max();
         }
-        if (next_try != Clock::time_point::max())
+        if (next_try() != Clock::time_point::max())
             throw Error(pipe.string() +
                             " is a pipe that gave no values, so their copies in other files cannot be hidden",
                         "unlock the password manager that serves it and allow the read, or remove the pipe");
