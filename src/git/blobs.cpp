@@ -53,7 +53,7 @@ std::vector<Blob> blobs_new_in(const Git& git, std::string_view commit_lines)
 {
     auto blobs = parse_raw_diff(git.run({"diff-tree", "--stdin", "-r", "-c", "--root", "-z"}, commit_lines));
     for (const auto commit : split(commit_lines, "\n"))
-        blobs.push_back(Blob::message_of(ObjectId::from_hex(commit)));
+        blobs.push_back(Blob::for_message(ObjectId::from_hex(commit)));
     return blobs;
 }
 
@@ -63,7 +63,7 @@ std::vector<Blob> messages_of_tags(const Git& git)
     const auto tags = git.run({"for-each-ref", "--format=%(objecttype) %(objectname)", "refs/tags"});
     for (const auto line : lines(tags))
         if (const auto [type, id] = cut(line, " "); type == "tag")
-            messages.push_back(Blob::message_of(ObjectId::from_hex(id)));
+            messages.push_back(Blob::for_message(ObjectId::from_hex(id)));
     return messages;
 }
 

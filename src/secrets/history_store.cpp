@@ -72,7 +72,7 @@ public:
             const auto commit = ObjectId::from_hex(ids.at(0));
             if (store_.is_stopped || !is_new(commit))
                 continue;
-            blobs_.push_back(Blob::message_of(commit));
+            blobs_.push_back(Blob::for_message(commit));
             record_.edge[commit.hex()].assign(ids.begin() + 2, ids.end());
             add({"", ObjectId::from_hex(ids.at(1)), commit, {}, tree_mode});
         }
@@ -91,7 +91,7 @@ public:
             for (auto tag = ObjectId::from_hex(tips.at(i++)); target && has(target.hex()) && is_new(tag);
                  tag =
                      ObjectId::from_hex(store_.users_objects.read(tag).substr(std::string_view("object ").size(), 40)))
-                blobs_.push_back(Blob::message_of(tag));
+                blobs_.push_back(Blob::for_message(tag));
         }
     }
 

@@ -124,7 +124,7 @@ ScannedHistory::Given ScannedHistory::give(const GitState& state, const fs::path
     }
     for (const auto& [id, replacement] : add_masks(*store_, masked, shown, objects)) {
         history.refs["refs/replace/" + id] = replacement;
-        if (!history.shallow.empty() && contains(history.shallow, id))
+        if (contains(history.shallow, id))
             history.shallow += replacement.hex() + "\n";
     }
     std::erase_if(given.hidden,

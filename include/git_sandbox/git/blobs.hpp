@@ -14,7 +14,7 @@ struct Blob {
     std::uint32_t mode = 0;
     std::uint32_t previous_mode = 0;
 
-    static Blob message_of(const ObjectId& commit_or_tag) { return {"(message)", commit_or_tag, commit_or_tag}; }
+    static Blob for_message(const ObjectId& commit_or_tag) { return {"(message)", commit_or_tag, commit_or_tag}; }
 
     bool is_message() const { return id && id == commit; }
 };
