@@ -27,6 +27,14 @@ View listing_of(const fs::path& folder, const std::string& name)
     return listing;
 }
 
+std::uint64_t size_of(const View& listing)
+{
+    std::uint64_t size = 0;
+    for (const auto& entry : listing.entries)
+        size += entry.has_content() ? entry.identity.size : 0;
+    return size;
+}
+
 /// False where it is no longer the file that was scanned.
 bool copy_checked(int root, const Entry& entry, const std::vector<Secret>& findings, const fs::path& place)
 {
@@ -63,46 +71,38 @@ MountedFolders::MountedFolders(const Repository& repository, const RunInputs& in
 {
     if (inputs.settings.secrets.mode == SecretsMode::warn)
         return;
-    const auto limit = inputs.settings.snapshot.ignored_limit;
     for (auto& mount : mounts) {
         const fs::path source = mount.source;
         user.working_on("scanning " + source.string());
         const bool is_folder = fs::is_directory(source);
         const Copied copy{is_folder ? source : source.parent_path(), is_folder ? "" : source.filename().string(),
                           repository.sandbox_folder() / "mounts" / short_hash(source.string())};
-        auto listing = listing_of(copy.source, copy.name);
-        std::uint64_t size = 0;
-        for (const auto& entry : listing.entries)
-            size += entry.has_content() ? entry.identity.size : 0;
-        const bool has_git_dir =
-            fs::exists(source / ".git") || std::ranges::count(listing.entries, Entry::Kind::dot_git, &Entry::kind) > 0;
-        const bool is_copied = size <= limit;
-        const auto masked = mask(copy, std::move(listing), is_copied);
+        const auto masked = mask(copy);
         if (!masked.empty() && inputs.settings.secrets.mode == SecretsMode::block)
             throw Error(fmt::format("run.mounts: {} has secrets in {}", source.string(), join_some(masked)),
                         "use `--secrets mask`");
-        if (!is_copied && (!masked.empty() || has_git_dir))
-            throw Error(
-                fmt::format("run.mounts: {} has {}, and at {} it is too large to be copied with masks", source.string(),
-                            masked.empty() ? "a git directory" : "secrets in " + join_some(masked), format_size(size)),
-                "mount a narrower folder, or raise snapshot.ignored_limit");
         if (!masked.empty())
             user.tell("secrets", fmt::format("hidden in {}: {}", source.string(), join_some(masked)));
-        if (!is_copied)
-            continue;
         mount.source = is_folder ? copy.own / "files" : copy.own / "files" / copy.name;
         copied_.push_back(copy);
     }
 }
 
-Strings MountedFolders::mask(const Copied& mount, View listing, bool is_copied) const
+Strings MountedFolders::mask(const Copied& mount) const
 {
     const auto lock = FileLock::wait_for(mount.own / "lock");
     const auto files = mount.own / "files";
-    const auto record = mount.own / (is_copied ? "copied" : "scanned");
+    const auto record = mount.own / "copied";
     const auto earlier = View::load_if_whole(record).value_or(View{});
-    listing.clock_ns = file_clock_ns(mount.own);
+    const auto clock_ns = file_clock_ns(mount.own);
+    auto listing = listing_of(mount.source, mount.name);
+    listing.clock_ns = clock_ns;
     reuse_unchanged(listing, earlier);
+    if (const auto size = size_of(listing), has = size_of(earlier);
+        size > has && size - has + inputs_.settings.run.min_free_disk > fs::space(mount.own).available)
+        throw Error(fmt::format("run.mounts: the agent gets a masked copy of {}, and {} has no room for its {}",
+                                (mount.source / mount.name).string(), mount.own.string(), format_size(size)),
+                    "mount a narrower folder, or make room. `--secrets warn` mounts it as it is, and hides no secret");
     std::map<std::string, std::vector<Secret>> findings;
     for (const auto& finding : inputs_.scanner().scan_tree(mount.source, listing, Scanner::Purpose::masking).findings)
         findings[finding.path].push_back(finding);
@@ -111,7 +111,7 @@ Strings MountedFolders::mask(const Copied& mount, View listing, bool is_copied) 
     fs::create_directories(files);
     ::chmod(files.c_str(), 0755);
     pair_by_path(earlier.entries, listing.entries, [&](const Entry* old, const Entry* now) {
-        if (is_copied && old != nullptr && (now == nullptr || now->kind != old->kind) &&
+        if (old != nullptr && (now == nullptr || now->kind != old->kind) &&
             open_beneath(open_file(files, O_RDONLY).get(), std::string(parent_folder(old->path)),
                          O_RDONLY | O_DIRECTORY))
             remove_tree(files / old->path);
@@ -123,7 +123,7 @@ Strings MountedFolders::mask(const Copied& mount, View listing, bool is_copied) 
         const bool is_there = old != nullptr && old->identity == entry.identity && old->flags == entry.flags &&
                               old->identity.is_older_than(earlier.clock_ns) &&
                               (!entry.has(Entry::secret) || earlier.scan_key == listing.scan_key);
-        if (!is_copied || is_there)
+        if (is_there)
             continue;
         if (entry.kind == Entry::Kind::folder && fs::create_directory(place))
             ::chmod(place.c_str(), 0755);
@@ -143,7 +143,7 @@ void MountedFolders::update()
 {
     for (const auto& mount : copied_)
         if (mount.name.empty())
-            mask(mount, listing_of(mount.source, ""), true);
+            mask(mount);
 }
 
 } // namespace git_sandbox

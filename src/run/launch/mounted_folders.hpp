@@ -5,8 +5,8 @@
 
 namespace git_sandbox {
 
-/// Holds rule 11 for run.mounts. The container is shown a copy of each, with its secrets masked. One that is larger
-/// than snapshot.ignored_limit is scanned and shown as it is, and a secret in it stops the run.
+/// Holds rule 11 for run.mounts. The container is shown a copy of each, however large, with its secrets masked: the
+/// folder itself would show whatever is written there later.
 class MountedFolders {
 public:
     /// Their secrets are known from then on.
@@ -25,8 +25,8 @@ private:
         fs::path own;
     };
 
-    /// Returns the paths that are masked. With `is_copied` false it only scans.
-    Strings mask(const Copied& mount, View listing, bool is_copied) const;
+    /// Brings its copy up to date, and returns the paths that are masked.
+    Strings mask(const Copied& mount) const;
 
     const RunInputs& inputs_;
     std::vector<Copied> copied_;
