@@ -27,7 +27,8 @@ void stop_unless_accepted(const Repository& repository, Scanner& scanner, User& 
         return;
     Strings places;
     for (const auto& finding : findings)
-        places.push_back(fmt::format("{}:{}  {}", finding.path, finding.line, finding.rule));
+        places.push_back(fmt::format("{}:{}  {}{}", finding.path, finding.line, finding.rule,
+                                     finding.member.empty() ? "" : " in " + finding.member));
     if (!user.accepts(places)) {
         Strings quoted;
         for (const auto& path : paths_of(findings))

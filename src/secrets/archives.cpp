@@ -1,6 +1,7 @@
 #include "archives.hpp"
 
 #include "git_sandbox/base/handle.hpp"
+#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/base/pattern.hpp"
 
 #include <archive.h>
@@ -62,10 +63,15 @@ struct PackedSource {
     }
 };
 
-bool is_compressed(std::string_view start)
+/// The whole of `start` up to the archive's signature, the script before it, and the signature if it is one stream's.
+/// Nothing for what is no archive. After tar come 7z, rar, LZ4, lzip, compress, cab, deb, rpm and SquashFS.
+Pattern::Groups find_signature(std::string_view start)
 {
-    static const Pattern signature(R"(^(?:\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd))");
-    return signature.found_in(start);
+    static const Pattern signature(
+        R"((?s)^(?:(#!.*?\n)??(?:(\x1f\x8b\x08|BZh[1-9]1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd)|PK\x03\x04)|.{257}ustar(?:\x00|  \x00)|)"
+        R"(7z\xbc\xaf|Rar!\x1a|\x04\x22\x4d\x18|LZIP\x01|\x1f\x9d\x90|MSCF\x00|!<arch>\ndebian-|\xed\xab\xee\xdb|hsqs.{24}\x04\x00))");
+    constexpr std::size_t longest_script = std::size_t{64} << 10U;
+    return signature.find(start.substr(0, longest_script));
 }
 
 /// One layer only: libarchive would take a compressed disk image, which starts with zeros, for an empty tar.
@@ -97,34 +103,44 @@ void unpack(bool is_one_stream, const NextBlock& packed, const VisitMember& visi
     for (int result = 0; (result = archive_read_next_header(reader, &member)) != ARCHIVE_EOF;) {
         // A warning is of a name that the locale lacks.
         checked(result == ARCHIVE_WARN ? ARCHIVE_OK : result);
-        visit(archive_entry_pathname(member) != nullptr ? archive_entry_pathname(member) : "", content);
+        const auto* name = archive_entry_pathname(member);
+        visit(is_one_stream ? "" : name != nullptr ? name : "?", content);
     }
 }
 
 struct Unpacker {
-    const std::function<void(std::string_view)>& take;
+    const TakePiece& take;
     std::uint64_t bytes_left;
 
-    void read(std::string_view name, const NextBlock& content, int depth)
+    void read(const std::string& path, const NextBlock& content, int depth)
     {
         constexpr std::size_t overlap = std::size_t{16} << 10U;
         std::string piece;
+        std::optional<std::string> told_path;
         const auto next = [&] {
             const auto block = content();
             if (std::exchange(bytes_left, bytes_left - block.size() - 1) <= block.size() || depth > 8)
                 throw Unread();
+            if (!told_path)
+                told_path = is_archive(path, block) ? "" : path;
             piece.erase(0, piece.size() - std::min(piece.size(), overlap));
-            if (!block.empty())
-                take(piece += block);
+            if (!block.empty() && depth > 0)
+                take(*told_path, piece += block);
             return block;
         };
         auto first = next();
         const auto packed = [&] { return first.empty() ? next() : std::exchange(first, {}); };
-        const auto visit = [&](std::string_view member, const NextBlock& inner) { read(member, inner, depth + 1); };
-        if (name.ends_with(".br"))
+        // One stream has its file's name, less the ending.
+        const auto visit = [&](std::string_view member, const NextBlock& inner) {
+            read(member.empty() ? fs::path(path).replace_extension().string() : join_path(path, member), inner,
+                 depth + 1);
+        };
+        if (const auto found = find_signature(first); !found.empty()) {
+            first.remove_prefix(found[1].size());
+            unpack(!found[2].empty(), packed, visit);
+        } else if (path.ends_with(".br")) {
             unpack_brotli(packed, visit);
-        else if (is_archive(name, first))
-            unpack(is_compressed(first), packed, visit);
+        }
         while (!next().empty()) {
         }
     }
@@ -134,12 +150,10 @@ struct Unpacker {
 
 bool is_archive(std::string_view path, std::string_view start)
 {
-    static const Pattern zip_or_tar(R"((?s)^(?:PK\x03\x04|.{257}ustar))");
-    return path.ends_with(".br") || is_compressed(start) || zip_or_tar.found_in(start);
+    return path.ends_with(".br") || !find_signature(start).empty();
 }
 
-bool read_archive(std::string_view path, std::uint64_t size, const NextBlock& packed,
-                  const std::function<void(std::string_view)>& take)
+bool read_archive(const std::string& path, std::uint64_t size, const NextBlock& packed, const TakePiece& take)
 {
     try {
         Unpacker{take, (std::uint64_t{4} << 20U) + (200 * size)}.read(path, packed, 0);

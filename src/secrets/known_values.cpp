@@ -26,6 +26,9 @@ bool is_named_as_secret(const Secret& finding)
 /// What is unlikely to stand in a file by chance.
 Strings distinctive_parts(const Secret& finding)
 {
+    // An archive is often someone else's package, whose sample keys are in the installed one too.
+    if (!finding.member.empty() && !finding.is_in_credential_file && finding.prefix.empty())
+        return {};
     const auto value = replace_all(finding.is_whole_file ? finding.match : finding.secret, "\\n", "\n");
     if (finding.is_whole_file)
         return std::set(value.begin(), value.end()).size() >= shortest ? Strings{finding.match} : Strings{};
@@ -39,6 +42,15 @@ Strings distinctive_parts(const Secret& finding)
              (is_named_as_secret(finding) && (mixes_letters_and_digits(part) || part.size() >= 2 * shortest))))
             parts.emplace_back(part);
     return parts;
+}
+
+bool covers(const Secret& found, const Secret& known)
+{
+    if (!found.member.empty() || !known.member.empty())
+        return found.secret == known.secret && !found.member.empty() && !found.is_doubt &&
+               (!found.is_guess || known.is_guess);
+    return found.is_whole_file || (!found.is_doubt && found.offset <= known.offset &&
+                                   known.offset + known.length <= found.offset + found.length);
 }
 
 Rule rule_for(const std::string& value)
@@ -84,13 +96,7 @@ Strings KnownValues::marks() const
 void KnownValues::search(const Scan& scan, std::vector<Secret>& findings) const
 {
     auto more = matcher_ ? scan(*matcher_) : std::vector<Secret>{};
-    std::erase_if(more, [&](const Secret& one) {
-        return std::ranges::any_of(findings, [&](const Secret& other) {
-            return other.is_whole_file || (!other.is_doubt && !one.is_whole_file && other.offset <= one.offset &&
-                                           one.offset + one.length <= other.offset + other.length);
-        });
-    });
-    for (auto& finding : more) {
+    for (auto& finding : more)
         if (const auto known = sources_.find(finding.secret); known != sources_.end()) {
             const auto& source = known->second;
             finding.prefix = finding.secret.starts_with(source.prefix) ? source.prefix : "";
@@ -99,8 +105,14 @@ void KnownValues::search(const Scan& scan, std::vector<Secret>& findings) const
             finding.is_whole_file |=
                 source.is_whole_file && !std::ranges::all_of(finding.secret, [](char letter) { return letter > 0x20; });
         }
-        findings.push_back(std::move(finding));
-    }
+    std::erase_if(more, [&](const Secret& one) {
+        return std::ranges::any_of(findings, [&](const Secret& other) { return covers(other, one); });
+    });
+    // A guess in an archive may turn out to be a password.
+    for (const auto& one : more)
+        std::erase_if(findings,
+                      [&](const Secret& other) { return !other.member.empty() && other.secret == one.secret; });
+    append(findings, more);
     if (!more.empty())
         std::ranges::stable_sort(findings, {}, &Secret::offset);
 }

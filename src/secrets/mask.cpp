@@ -58,7 +58,9 @@ std::string stand_in_for(const Secret& finding)
 
 std::string make_mask(std::string_view content, const std::vector<Secret>& findings)
 {
-    if (findings.size() >= Matcher::most_findings || std::ranges::any_of(findings, &Secret::is_whole_file))
+    // No mask can stand in for a part of an archive.
+    const auto hides_all = [](const Secret& finding) { return finding.is_whole_file || !finding.member.empty(); };
+    if (findings.size() >= Matcher::most_findings || std::ranges::any_of(findings, hides_all))
         return std::string(mask_text);
     const auto* encoding = utf16_encoding(content);
     const auto text = encoding != nullptr ? decode_text(content) : std::string(content);
@@ -89,7 +91,7 @@ Strings telling_parts(std::string_view content, const std::vector<Secret>& findi
     Strings parts;
     for (const auto& finding : findings)
         for (const auto line :
-             split(finding.is_whole_file && !is_binary(content)
+             split(finding.is_whole_file && finding.member.empty() && !is_binary(content)
                        ? content
                        : std::string_view(finding.secret.size() < shortest ? finding.line_text : finding.secret),
                    "\r\n"))

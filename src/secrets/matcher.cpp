@@ -4,7 +4,8 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
-#include "git_sandbox/base/files.hpp"
+#include "git_sandbox/base/units.hpp"
+#include "keyword_index.hpp"
 #include "matches.hpp"
 #include "plausibility.hpp"
 #include "windows.hpp"
@@ -274,38 +275,48 @@ bool Matcher::is_credential_file(const std::string& path) const
            });
 }
 
-/// No mask can stand in for a part of an archive, so each finding is one of the whole file.
-std::vector<Secret> Matcher::scan_archive(const std::string& path, std::uint64_t size, const NextBlock& packed) const
+/// The rules go by a file's path, so they pass over the bytes of an archive within. A known value may be in its
+/// comment.
+void Matcher::add_unpacked(std::vector<Secret>& findings, const std::string& path, std::uint64_t size,
+                           const NextBlock& packed) const
 {
-    std::vector<Secret> findings;
-    const bool is_read = read_archive(path, size, packed, [&](std::string_view piece) {
-        for (const auto& found : scan_text(path, piece))
-            if (std::ranges::count(findings, found.secret, &Secret::secret) == 0)
-                findings.push_back({.rule = found.rule,
-                                    .description = found.description,
-                                    .path = path,
-                                    .secret = found.secret,
-                                    .is_whole_file = true});
+    std::map<std::string, Secret> unpacked;
+    const bool is_read = read_archive(path, size, packed, [&](const std::string& inner, std::string_view piece) {
+        if (!rules_.holds_secrets && (inner.empty() || rules_.packed_dependencies.found_in(inner)))
+            return;
+        for (const auto& found : unpacked.size() < most_findings ? scan_text(inner, piece) : std::vector<Secret>{})
+            if (auto& first = unpacked.try_emplace(found.secret, found).first->second;
+                first.path.empty() || first.may_be_for_tests || (first.is_guess && !found.is_guess))
+                first = found;
     });
     if (!is_read)
-        findings.push_back({.rule = "unread-archive",
-                            .description = "an archive that cannot be searched to its end",
-                            .path = path,
-                            .secret = sha256_hex(path + std::to_string(size)),
-                            .is_guess = true,
-                            .is_whole_file = true});
-    return findings;
+        unpacked[""] = {.rule = "unread-archive",
+                        .description = "an archive that cannot be searched to its end",
+                        .secret = sha256_hex(path + std::to_string(size)),
+                        .is_guess = true,
+                        .is_whole_file = true};
+    std::erase_if(findings, [&](const Secret& finding) { return unpacked.contains(finding.secret); });
+    for (auto& [value, finding] : unpacked) {
+        const auto inner = std::exchange(finding.path, path);
+        const auto start = inner.find('/', path.size() - file_name(path).size());
+        finding.member = inner.empty()                ? file_name(path)
+                         : start == std::string::npos ? file_name(inner)
+                                                      : inner.c_str() + start + 1;
+        finding.first_line = 0;
+        finding.line = finding.end_line = 1;
+        findings.push_back(std::move(finding));
+    }
 }
 
-std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
+std::vector<Secret> Matcher::read_and_scan(const std::string& path, int fd) const
 {
     thread_local std::string block(block_size + overlap, '\0');
     auto filled = read_up_to(fd, block.data(), block.size());
-    if (utf16_encoding({block.data(), filled}) != nullptr)
-        return scan_bytes(path, block.substr(0, filled) + read_all(fd));
-    if (rules_.holds_secrets && is_archive(path, {block.data(), filled}) && ::lseek(fd, 0, SEEK_SET) == 0)
-        return scan_archive(path, static_cast<std::uint64_t>(status_of(fd).st_size),
-                            [&] { return std::string_view(block.data(), read_up_to(fd, block.data(), block.size())); });
+    if (filled < block.size())
+        return scan_bytes(path, {block.data(), filled});
+    if (utf16_encoding(block) != nullptr)
+        return scan_bytes(path, block + read_all(fd));
+    const bool is_packed = is_archive(path, block);
     FileScan scan(*this, path);
     while (filled == block.size()) {
         scan.add_block(block, block_size, false);
@@ -313,14 +324,35 @@ std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
         filled = overlap + read_up_to(fd, block.data() + overlap, block_size);
     }
     scan.add_block({block.data(), filled}, filled, true);
-    return scan.finish();
+    auto findings = scan.finish();
+    if (is_packed && ::lseek(fd, 0, SEEK_SET) == 0)
+        add_unpacked(findings, path, static_cast<std::uint64_t>(status_of(fd).st_size),
+                     [&] { return std::string_view(block.data(), read_up_to(fd, block.data(), block.size())); });
+    return findings;
+}
+
+std::vector<Secret> Matcher::scan_file(const std::string& path, int fd) const
+{
+    const auto identity = FileIdentity::of(status_of(fd));
+    if (identity.size < block_size || !identity.is_older_than((unix_time() - 2) * 1'000'000'000))
+        return read_and_scan(path, fd);
+    std::unique_lock lock(mutex_);
+    if (const auto earlier = large_files_.find(path);
+        earlier != large_files_.end() && earlier->second.first == identity)
+        return earlier->second.second;
+    lock.unlock();
+    auto findings = read_and_scan(path, fd);
+    lock.lock();
+    large_files_[path] = {identity, findings};
+    return findings;
 }
 
 std::vector<Secret> Matcher::scan_bytes(const std::string& path, std::string_view bytes) const
 {
-    if (rules_.holds_secrets && is_archive(path, bytes))
-        return scan_archive(path, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); });
-    return scan_text(path, bytes);
+    auto findings = scan_text(path, bytes);
+    if (is_archive(path, bytes))
+        add_unpacked(findings, path, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); });
+    return findings;
 }
 
 std::vector<Secret> Matcher::scan_text(const std::string& path, std::string_view bytes) const

@@ -46,6 +46,7 @@ RuleSet RuleSet::built_in()
                 .stop_words = strings_of(data["stop_words"]),
                 .well_known_passwords = strings_of(data["well_known_passwords"]),
                 .no_guess_paths = Pattern(text_of(data, "no_guess_paths")),
+                .packed_dependencies = Pattern(text_of(data, "packed_dependencies")),
                 .test_paths = Pattern(text_of(data, "test_paths")),
                 .test_rules = strings_of(data["test_rules"]),
                 .test_prefixes = strings_of(data["test_prefixes"])};

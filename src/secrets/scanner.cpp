@@ -40,7 +40,8 @@ std::vector<Secret> Scanner::by_rules(const KnownValues::Scan& scan) const
         append(found, scan(matcher));
     if (matchers_.size() > 1) {
         const auto place = [](const Secret& secret) {
-            return std::tuple(secret.is_whole_file, secret.offset, secret.length);
+            return std::tuple(secret.is_whole_file, secret.offset, secret.length,
+                              secret.member.empty() ? "" : secret.secret);
         };
         std::ranges::stable_sort(found, {}, place);
         found.erase(std::ranges::unique(found, {}, place).begin(), found.end());
@@ -107,12 +108,16 @@ void Scanner::mark(Entry& entry, std::string_view content) const
             entry.set(Entry::secret);
 }
 
+std::string Scanner::masked(std::string_view bytes) const
+{
+    return make_mask(bytes, scan_bytes("text", bytes));
+}
+
 std::string Scanner::masked_start(std::string_view text, std::size_t most) const
 {
     // A secret that the cut goes through must be seen whole.
     constexpr std::size_t longest_secret = std::size_t{16} << 10U;
-    const auto start = replace_all(text.substr(0, most + longest_secret), {"\0", 1}, " ");
-    return shortened(make_mask(start, scan_bytes("text", start)), most);
+    return shortened(masked(replace_all(text.substr(0, most + longest_secret), {"\0", 1}, " ")), most);
 }
 
 std::vector<Secret> Scanner::scan_addition(const Blob& blob, std::string_view content,

@@ -8,7 +8,8 @@ namespace git_sandbox {
 
 std::string Secret::fingerprint() const
 {
-    return fmt::format("{}{}{}:{}:{}", commit, commit.empty() ? "" : ":", path, rule, is_whole_file ? 0 : line);
+    return fmt::format("{}{}{}:{}:{}", commit, commit.empty() ? "" : ":", path, rule,
+                       is_whole_file || !member.empty() ? 0 : line);
 }
 
 std::string Secret::content_key() const

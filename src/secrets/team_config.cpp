@@ -236,7 +236,7 @@ Strings TeamConfig::unsupported() const
 std::string TeamConfig::rules_key() const
 {
     // Raise this with any change to the matcher that can turn a clean file into a finding.
-    constexpr int matcher_version = 4;
+    constexpr int matcher_version = 5;
     return short_hash(fmt::format("{}{}{}", matcher_version, embedded("config/secret-rules.toml"), sources_));
 }
 

@@ -166,10 +166,10 @@ private:
         std::vector<Secret> tracked;
         for (const auto& file : files_)
             for (const auto& finding : file.findings)
-                if (file.entry->status == Entry::Status::tracked)
-                    tracked.push_back(finding);
-                else if (!is_allowed(*file.entry, finding))
+                if (file.entry->status != Entry::Status::tracked && !is_allowed(*file.entry, finding))
                     own.push_back(finding);
+                else if (file.entry->status == Entry::Status::tracked && finding.member.empty())
+                    tracked.push_back(finding);
         drop_known(own, tracked);
         return own;
     }

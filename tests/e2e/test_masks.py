@@ -114,15 +114,53 @@ def test_the_values_that_a_password_manager_serves_are_hidden_in_the_build(repo,
         assert ".env (a pipe" in result.stderr
 
 
-def test_a_mounted_folder_is_masked_and_so_is_what_is_dropped_there_later(repo):
+def test_a_mounted_folder_of_any_size_is_masked_and_so_is_what_is_dropped_there_later(repo):
     repo.write("../data/.env", ENV).write("../data/notes", f"pw {noise(30, 9)}").write("own", noise(30, 9)).configure(
-        {"run.mounts": f'["{repo.top}/data:/data"]'}
+        {"run.mounts": f'["{repo.top}/data:/data"]', "snapshot.ignored_limit": '"100"'}
     )
     process = repo.start("cat /data/.env /data/notes own > /tmp/seen", then="until [ -e /data/new/key ]; do sleep 0.1; done; cat /tmp/seen /data/new/key")
     repo.write("../data/new/key", token(seed=1))
     seen = process.communicate()[0]
     assert "PORT=8080" in seen and seen.endswith(f"ghp_{masked(36)}") and "hunter2" not in seen and noise(30, 9) not in seen
-    assert "too large to be copied with masks" in repo.configure({"snapshot.ignored_limit": '"100"'}).run("true", status=125).stderr
+
+
+def test_a_mounted_folder_that_there_is_no_room_to_copy_stops_the_run(repo):
+    repo.configure({"run.mounts": f'["{repo.top}/data:/data"]'}).host("mkdir ../data; truncate -s 8T ../data/huge")
+    assert "has no room for its" in repo.run("true", status=125).stderr
+    assert repo.run("ls /data", "--secrets", "warn").stdout == "huge\n"
+
+
+def test_no_archive_gives_a_secret_away_in_the_tree_or_in_history(repo):
+    old, now = noise(24, 4), noise(24, 5)
+    repo.commit({".gitignore": ".env\ndist\n"}).write(".env", f"DB_PASSWORD={old}\n")
+    repo.host("tar -czf gone.tgz .env; git add gone.tgz; git commit -qm add; git mv gone.tgz backup.tgz; git rm -q --cached backup.tgz; git commit -qm remove")
+    repo.write(".env", f"DB_PASSWORD={now}\n").write("dist/app.js", f"connect('{now}')").host("gzip dist/app.js; echo plain | gzip > notes.gz")
+    assert [line for line in repo.sandbox("scan", status=1).stdout.splitlines() if "backup" in line] == ["backup.tgz:1  known-value in .env"]
+    result = repo.run("cat backup.tgz dist/app.js.gz; git show HEAD~:gone.tgz; zcat notes.gz")
+    assert result.stdout == "masked-by-git-sandbox" * 3 + "plain\n" and "backup.tgz" in result.stderr
+    repo.sandbox("scan", "--accept", "backup.tgz")
+    assert old in repo.run("tar -xzOf backup.tgz").stdout
+
+
+def test_a_pipe_that_appears_during_a_run_holds_edits_back_until_it_is_served(repo):
+    value = noise(24, 4)
+    process = repo.commit({".gitignore": ".env\n"}).start("true", then="until [ -e notes ]; do sleep 0.1; done; cat notes")
+    repo.host(f"mkfifo .env; echo {value} > notes; sleep 2; timeout 60 sh -c 'echo DB_PASSWORD={value} > .env'")
+    assert process.communicate()[0].endswith(masked(24) + "\n")
+
+
+def test_with_warn_nobody_is_asked_for_a_pipes_values(repo):
+    repo.commit({".gitignore": ".env\n"}).host("mkfifo .env")
+    assert repo.run("echo started", "--secrets", "warn").stdout == "started\n"
+
+
+def test_a_secret_in_a_rebase_that_is_under_way_stops_the_run_until_it_is_accepted(repo):
+    repo.host(f"git switch -qc side; echo a > f; git add f; git commit -qm 'use {token()}'; git switch -q main; echo b > f; git add f; git commit -qm b")
+    repo.host("git switch -q side; ! git rebase main > /dev/null 2>&1")
+    refused = repo.run("echo started", status=125)
+    assert "your merge or rebase" in refused.stderr and refused.stdout == "" and token() not in refused.stderr
+    repo.host(refused.stderr.split("`")[-2])
+    assert repo.run("echo started").stdout == "started\n"
 
 
 def test_no_file_is_too_large_to_be_scanned_before_it_goes_in(repo):

@@ -7,7 +7,8 @@ namespace git_sandbox {
 void fuzz(std::string_view bytes)
 {
     for (const auto* name : {"packed", "packed.br"})
-        read_archive(name, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); }, [](auto) {});
+        read_archive(
+            name, bytes.size(), [rest = bytes]() mutable { return std::exchange(rest, {}); }, [](auto, auto) {});
 }
 
 } // namespace git_sandbox

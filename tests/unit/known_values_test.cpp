@@ -17,6 +17,11 @@ std::string holding(const LiveRun& run, const std::string& text)
     return run.sh(fmt::format("grep -rlaF '{}' . || true", text));
 }
 
+/// Defines the command `zip`, for a script.
+const std::string zip = R"(zip() { python3 -c 'import sys, zipfile
+with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out: [out.write(name) for name in sys.argv[2:]]' "$@"; }
+)";
+
 void ignore(TestRepo& repo, const std::string& names)
 {
     repo.sh(fmt::format("mkdir -p .git/info; printf '%s\\n' {} >> .git/info/exclude", names));
@@ -79,19 +84,76 @@ TEST_CASE("an archive that holds a value of .env is hidden whole, and any other 
     // As `brotli` packs "connect('Zq81vLx0pTe4')" with two hundred dots after it.
     write_file(repo.root() / "dist/app.js.br",
                from_base64("G94A+C0OeBNz1UU0SNMZ/tQpLlp28iQGLlFo4qoMr2FwmKhUIQsWApvYA7RdXhA=").value_or(""));
-    repo.sh(R"(mkdir node_modules; seq 900000 > long; cat .env >> long
-               zip() { python3 -c 'import sys, zipfile
-with zipfile.ZipFile(sys.argv[1], "w", zipfile.ZIP_DEFLATED) as out: [out.write(name) for name in sys.argv[2:]]' "$@"; }
+    repo.sh(zip + R"(mkdir node_modules; seq 900000 > long; cat .env >> long
                zip backup.zip src/a .env; tar -czf dist/all.tgz src long; tar -cJf dist/all.txz .env
                { head -c 2000 /dev/zero; cat .env; } | gzip > node_modules/pack; tar -cf dist/outer.tar src backup.zip; zip dist/outer.war dist/all.tgz
                head -c 50000000 /dev/zero | gzip > dist/bomb.gz; seq 900000 | gzip > dist/clean.gz; rm long
-               zip clean.zip src/a; head -c 100 dist/clean.gz > dist/cut.gz; : | gzip > empty.gz; echo BZh9 is no archive > text)");
+               for kind in backup.zip dist/all.tgz; do printf '#!/bin/sh\nexit\n' | cat - $kind > dist/app.${kind##*.}.sh; done
+               printf '7z\274\257\047\034' > dist/all.7z; printf 'Rar!\032\007\001' > dist/all.rar
+               zip clean.zip src/a; printf '#!/usr/bin/env python3\n' | cat - clean.zip > clean.pyz; head -c 100 dist/clean.gz > dist/cut.gz; : | gzip > empty.gz; echo BZh9 is no archive > text)");
     const LiveRun run(repo);
     for (const auto* path : {"backup.zip", "dist/all.tgz", "dist/all.txz", "dist/app.js.br", "dist/outer.tar",
-                             "dist/outer.war", "dist/bomb.gz", "dist/cut.gz", "node_modules/pack"})
+                             "dist/outer.war", "dist/bomb.gz", "dist/cut.gz", "node_modules/pack", "dist/app.zip.sh",
+                             "dist/app.tgz.sh", "dist/all.7z", "dist/all.rar"})
         CHECK(path + run.sh(fmt::format("head -c 40 {}", path)) == path + std::string(mask_text));
-    const auto* sums = "cksum clean.zip dist/clean.gz empty.gz text";
+    const auto* sums = "cksum clean.zip clean.pyz dist/clean.gz empty.gz text";
     CHECK(run.sh(sums) == repo.sh(sums));
+}
+
+TEST_CASE("a secret that is only in an archive is hidden, there and in the build")
+{
+    TestRepo repo;
+    ignore(repo, "dist");
+    const auto token = "glpat-" + value + "x9Kq2LmZ";
+    write_file(repo.root() / "old/.env", "DB_PASSWORD=" + value + "\n");
+    write_file(repo.root() / "dist/app.js", "connect('" + value + "')");
+    write_file(repo.root() / "dump.sql", std::string(300'000, '-') + "\ninsert " + token);
+    write_file(repo.root() / "node_modules/lib/README", "for example glpat-x9Kq2LmZ" + std::string("7vRt4YbN8cWd"));
+    repo.sh(
+        zip +
+        R"(zip backup.zip old/.env; tar -czf nested.tgz backup.zip; gzip dump.sql; zip package.zip node_modules/lib/README
+                     echo '{}' | gzip > terraform.tfstate.gz; rm -r old node_modules)");
+    const LiveRun run(repo);
+    for (const auto* path : {"backup.zip", "nested.tgz", "dump.sql.gz", "terraform.tfstate.gz"})
+        CHECK(path + run.sh(fmt::format("head -c 40 {}", path)) == path + std::string(mask_text));
+    CHECK(run.sh("cat dist/app.js") == "connect('maskedmasked')");
+    CHECK(run.sh("cksum package.zip") == repo.sh("cksum package.zip"));
+}
+
+TEST_CASE("a tracked archive stops the run for a token or for a password of .env, and not for a guess")
+{
+    TestRepo repo;
+    ignore(repo, ".env");
+    const auto commit_packed = [&](const std::string& name, const std::string& content) {
+        write_file(repo.root() / "old" / name, content);
+        repo.sh(zip + "zip old.zip old/* old/.env; git add old.zip; git commit -qm pack; rm -r old");
+    };
+    write_file(repo.root() / "old/notes", "");
+    commit_packed(".env", "DB_PASSWORD=" + value + "\n");
+    LiveRun(repo).finish();
+    write_file(repo.root() / ".env", "DB_PASSWORD=" + value + "\n");
+    CHECK(contains(refusal_of([&] { const LiveRun run(repo); }), "1 secret in old.zip, which git tracks"));
+    write_file(repo.root() / "old/.env", "");
+    commit_packed("notes", "glpat-x9Kq2LmZ" + std::string("7vRt4YbN8cWd"));
+    CHECK(contains(refusal_of([&] { const LiveRun run(repo); }), "1 secret in old.zip, which git tracks"));
+}
+
+TEST_CASE("a large file that was searched once is searched again when it changes")
+{
+    TestRepo repo;
+    const auto inputs = RunInputs::from_tree(repo.repository, {});
+    const auto scan = [&] {
+        return inputs.scanner().scan_rebuildable(
+            [&](const Matcher& matcher) {
+                return matcher.scan_file("log", open_file(repo.root() / "log", O_RDONLY).get());
+            },
+            true);
+    };
+    write_file(repo.root() / "log", std::string(std::size_t{2} << 20U, '\n'));
+    repo.sh("sleep 3.1");
+    REQUIRE(scan().empty());
+    repo.sh("printf glpat-x9Kq2LmZ%s 7vRt4YbN8cWd | dd of=log conv=notrunc 2> /dev/null");
+    CHECK(scan().size() == 1);
 }
 
 TEST_CASE("while a .env that is a pipe gives no values, no edit goes in")

@@ -1,10 +1,12 @@
 #pragma once
 
-#include "../../../src/secrets/keyword_index.hpp"
+#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/secrets/rules.hpp"
 #include "git_sandbox/secrets/secret.hpp"
 
+#include <map>
 #include <memory>
+#include <mutex>
 
 namespace git_sandbox {
 
@@ -31,12 +33,17 @@ private:
     class FileScan;
 
     std::vector<Secret> scan_text(const std::string& path, std::string_view bytes) const;
-    std::vector<Secret> scan_archive(const std::string& path, std::uint64_t size,
-                                     const std::function<std::string_view()>& packed) const;
+    std::vector<Secret> read_and_scan(const std::string& path, int fd) const;
+    void add_unpacked(std::vector<Secret>& findings, const std::string& path, std::uint64_t size,
+                      const std::function<std::string_view()>& packed) const;
+
     RuleSet rules_;
     Pattern any_path_;
     std::vector<const Rule*> without_keywords_;
     std::unique_ptr<KeywordIndex> index_;
+    mutable std::mutex mutex_;
+    /// By path. No listing calls a backup with a secret clean, so each exchange would read it again.
+    mutable std::map<std::string, std::pair<FileIdentity, std::vector<Secret>>> large_files_;
 };
 
 } // namespace git_sandbox

@@ -51,14 +51,14 @@ struct RuleSet {
     Strings stop_words;
     Strings well_known_passwords;
     Pattern no_guess_paths{"$^"};
+    Pattern packed_dependencies{"$^"};
     Pattern test_paths{"$^"};
     Strings test_rules;
     Strings test_prefixes;
     /// Each rule's path expression, so that one match can rule them all out.
     Strings path_expressions;
 
-    /// Each rule is a known value. Nothing of such rules is written to a cache, and they are applied inside archives
-    /// too.
+    /// Each rule is a known value. Nothing of such rules is written to a cache.
     bool holds_secrets = false;
 
     static RuleSet built_in();

@@ -51,7 +51,8 @@ public:
 
     /// Marks the entry as `scan_tree` does for storing, by the very bytes that are to be stored.
     void mark(Entry& entry, std::string_view content) const;
-    /// The start of a text, with a stand-in for each secret, allowed or not.
+    /// With a stand-in for each secret, allowed or not; and the same for the start of a text.
+    std::string masked(std::string_view bytes) const;
     std::string masked_start(std::string_view text, std::size_t most) const;
 
     /// Every finding, allowed or not.

@@ -13,6 +13,8 @@ struct Secret {
     Strings other_rules;
     std::string description;
     std::string path;
+    /// Set for a finding in an archive: the file there that has it.
+    std::string member;
     /// Set for a finding in history.
     std::string commit;
     /// In the text as UTF-8. For a secret wrapped in base64, the whole wrapping.

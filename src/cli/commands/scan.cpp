@@ -40,6 +40,7 @@ int scan(Invocation& call)
             page.add(fmt::format("{}{}:{}  ", finding.commit.empty() ? "" : finding.commit.substr(0, 7) + " ",
                                  finding.path, finding.line))
                 .add(finding.rule, finding.is_guess ? Colour::yellow : Colour::red)
+                .add(finding.member.empty() ? "" : " in " + finding.member)
                 .line(finding.is_guess ? " (a guess)" : "");
         call.terminal.print(page);
     } else {
