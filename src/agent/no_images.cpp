@@ -1,31 +1,59 @@
 #include "git_sandbox/agent/no_images.hpp"
 
-#include <algorithm>
+#include "git_sandbox/base/text.hpp"
+
 #include <array>
 #include <cctype>
 
 namespace git_sandbox {
 
-/// A backslash after its name makes an element an unknown one, which loads nothing.
-std::string NoImages::without_media_tags(std::string_view text)
+namespace {
+
+/// Elements that load something, and attributes that do so on any element. A space stands for all that can part two
+/// names, and a star for any letters.
+constexpr std::array<std::string_view, 27> loading{
+    "<img ",   "<image ",  "<video ",  "<audio ",   "<source ",  "<iframe ", "<frame ",  "<fencedframe ", "<object ",
+    "<embed ", "<applet ", "<input ",  "<isindex ", "<bgsound ", "<model ",  "<link ",   "<meta ",        "<base ",
+    "<style ", "<style>",  "<script ", "<script>",  "<svg ",     "<svg>",    " style =", " background =", " on* ="};
+
+/// The start of one of those with one more letter, in their own form.
+std::string extended(const std::string& start, unsigned char letter)
 {
-    static constexpr std::array<std::string_view, 8> tags{"<img ",    "<image ",  "<video ",  "<audio ",
-                                                          "<source ", "<iframe ", "<object ", "<embed "};
+    const bool is_attribute = start.starts_with(' ');
+    if (letter <= ' ' || letter == '/' || (is_attribute && letter == '>'))
+        return start.ends_with(' ') ? start : start + ' ';
+    if (is_attribute && letter == '=')
+        return start + (start.ends_with(' ') ? "=" : " =");
+    if (std::isalpha(letter) != 0 && (start == " on" || start == " on*"))
+        return " on*";
+    return start + static_cast<char>(std::tolower(letter));
+}
+
+} // namespace
+
+/// A backslash after its name makes an element or an attribute an unknown one, which loads nothing.
+std::string NoImages::without_loading_html(std::string_view text)
+{
     std::string safe;
-    auto begun = has_ended_on_tags_;
+    auto begun = has_ended_on_html_;
     for (const unsigned char letter : text) {
+        has_tag_ |= begun.contains("<") && std::isalpha(letter) != 0;
         std::set<std::string> longer;
-        for (auto start : begun) {
-            start += static_cast<char>(letter <= ' ' || letter == '/' ? ' ' : std::tolower(letter));
-            if (std::ranges::any_of(tags, [&](auto tag) { return tag.starts_with(start); }))
-                longer.insert(start);
-        }
-        if (std::erase_if(longer, [](const std::string& start) { return start.ends_with(' '); }) > 0)
-            safe += '\\';
-        safe += static_cast<char>(letter);
-        begun = letter == '<' ? std::set<std::string>{"<"} : longer;
+        bool is_whole = false;
+        for (const auto& start : begun)
+            for (const auto next = extended(start, letter); const auto name : loading) {
+                is_whole |= name == next;
+                if (name != next && name.starts_with(next))
+                    longer.insert(next);
+            }
+        if (letter == '<')
+            longer.insert("<");
+        if (has_tag_ && (letter <= ' ' || contains("/\"'>", std::string(1, static_cast<char>(letter)))))
+            longer.insert(" ");
+        safe.append(is_whole ? "\\" : "") += static_cast<char>(letter);
+        begun = std::move(longer);
     }
-    has_ended_on_tags_.merge(begun);
+    has_ended_on_html_.merge(begun);
     return safe;
 }
 
@@ -48,7 +76,7 @@ std::string NoImages::piece(std::string_view text)
     }
     has_ended_on_bang_ |= text.ends_with('!');
     has_ended_on_bracket_ |= text.ends_with(']');
-    return without_media_tags(safe);
+    return without_loading_html(safe);
 }
 
 } // namespace git_sandbox

@@ -114,9 +114,10 @@ TEST_CASE("no way of cutting or interleaving the agent's text gives the editor a
             shown.at(random() % 2) += stream.piece(parts[random() % parts.size()] + parts[random() % parts.size()]);
         REQUIRE_FALSE((image.found_in(shown[0]) || image.found_in(shown[1])));
     }
-    const Pattern tag(R"((?i)<img[\s/])");
-    const Strings letters{"<", "i", "I", "m", "mg", "<im", "g", " ", "/", "\n", ""};
-    for (int round = 0; round < 5000; ++round) {
+    const Pattern tag(R"((?is)<img[\s/]|<[a-z].*[\s/"]on[a-z]+[\s>]*=)");
+    const Strings letters{"<",  "i", "I",  "m", "mg", "<im",  "g", " ",  "/",
+                          "\n", "",  " o", "n", "N",  "\"on", "=", "x=", ">"};
+    for (int round = 0; round < 20000; ++round) {
         NoImages stream;
         std::array<std::string, 2> shown;
         for (int i = 0; i < 8; ++i)
@@ -124,8 +125,12 @@ TEST_CASE("no way of cutting or interleaving the agent's text gives the editor a
                 stream.piece(letters[random() % letters.size()] + letters[random() % letters.size()]);
         REQUIRE_FALSE((tag.found_in(shown[0]) || tag.found_in(shown[1])));
     }
+    for (const std::string broken :
+         {"<p a='>'STYLE\\='background:url(//a.test)'>", "> <td\n> background\n> \\=//a.test>", "<style\\>", "<svg\\>",
+          "<link\\/href=//a.test>", "<input\\ type=image src=//a.test>", "<details open ontoggle\\=go()>"})
+        CHECK(NoImages().piece(replace_all(broken, "\\", "")) == broken);
     CHECK(NoImages().piece("<IMG src=//a.test>") == "<IMG\\ src=//a.test>");
-    for (const std::string plain : {"Vec<Image> and <div id=a>", "let a = vec![1, 2];",
+    for (const std::string plain : {"Vec<Image> and <div id=a>", "let a = vec![1, 2];", "let style = 1 < 2;",
                                     "def f() -> list[int]:", "see [the docs](https://example.test)!"})
         CHECK(NoImages().piece(plain) == plain);
     const auto shown =

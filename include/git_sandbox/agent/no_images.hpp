@@ -14,10 +14,12 @@ public:
     std::string piece(std::string_view text);
 
 private:
-    std::string without_media_tags(std::string_view text);
+    std::string without_loading_html(std::string_view text);
 
-    /// Starts of HTML tags, such as "<im".
-    std::set<std::string> has_ended_on_tags_;
+    /// Starts of HTML's names, such as "<im".
+    std::set<std::string> has_ended_on_html_;
+    /// Where a tag ends depends on what the editor takes for code, so any later word may be an attribute.
+    bool has_tag_ = false;
     bool has_ended_on_bang_ = false;
     bool has_ended_on_bracket_ = false;
     /// "![" has been passed on, or "]:", which defines a label.
