@@ -49,7 +49,7 @@ std::string escape_stray_bytes(std::string_view text)
     return escaped;
 }
 
-void transform_strings(Json& value, std::string (*transform)(std::string_view))
+void transform_strings(Json& value, const std::function<std::string(std::string_view)>& transform)
 {
     if (value.is_string())
         value = transform(value.get_ref<const std::string&>());
@@ -95,6 +95,21 @@ Strings strings_of(const Json& value)
         if (item.is_string())
             strings.push_back(item.get<std::string>());
     return strings;
+}
+
+std::string with_texts_edited(std::string_view message, const std::function<std::string(std::string_view)>& edit)
+{
+    Json parsed;
+    try {
+        parsed = Json::accept(message) ? parse_json(message) : Json();
+    } catch (const Error&) {
+        return edit(message);
+    }
+    if (!parsed.is_structured())
+        return edit(message);
+    auto edited = parsed;
+    transform_strings(edited, edit);
+    return edited == parsed ? std::string(message) : edited.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 std::string encode_json(Json value)

@@ -73,6 +73,8 @@ public:
     Arguments arguments;
     /// The command line as it came.
     Strings words;
+    /// The program was started as `git-sandbox-AGENT`.
+    bool is_launcher = false;
     /// In the process of a detached run: where it tells the first process that the run has started.
     int started_pipe = -1;
     /// While a decision is made in several repositories.

@@ -128,8 +128,7 @@ int run_words(Invocation& call, const Strings& words, int& failure_status)
     return command->run(call);
 }
 
-} // namespace
-
+/// Under the name `git-sandbox-AGENT`, the program stands in for that agent's, and all words are the agent's.
 Strings words_for(const std::string& program, Strings words)
 {
     const std::string agent(cut(file_name(program), "git-sandbox-").second);
@@ -142,8 +141,11 @@ Strings words_for(const std::string& program, Strings words)
     return words;
 }
 
-int dispatch(const Strings& words)
+} // namespace
+
+int dispatch(const std::string& program, const Strings& given)
 {
+    const auto words = words_for(program, given);
     take_work_tree_off_path();
     start_logging(Verbosity::normal);
     Terminal terminal;
@@ -156,6 +158,7 @@ int dispatch(const Strings& words)
     };
     try {
         call.words = words;
+        call.is_launcher = words != given;
         const auto [role, value] = cut(words.empty() ? std::string_view() : words.front(), "=");
         if (role == Attempt::role)
             return Attempt::carry_out(call);

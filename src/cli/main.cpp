@@ -16,5 +16,5 @@ int main(int count, char** arguments)
     files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 10240));
     ::setrlimit(RLIMIT_NOFILE, &files);
 
-    return git_sandbox::dispatch(git_sandbox::words_for(arguments[0], {arguments + 1, arguments + count}));
+    return git_sandbox::dispatch(arguments[0], {arguments + 1, arguments + count});
 }

@@ -38,6 +38,7 @@ private:
     bool read(Request& request, const Url& url, Upstream::Forwarding how);
     bool read_list(Request& request, const Url& url, const RegistryPage& page, Upstream::Forwarding how);
     bool read_lfs_batch(Request& request, const Url& url, const Credential& credential, Upstream::Forwarding how);
+    bool read_forge(Request& request, Url url, Credential credential, Upstream::Reach reach);
     bool read_given(Request& request, const GivenAddress& given);
     /// Has the address that a redirect gives opened for reading.
     void take_redirect(const Url& from, Upstream::Forwarding& how);

@@ -1,6 +1,7 @@
 #include "connection.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/pattern.hpp"
+#include "git_sandbox/base/units.hpp"
 #include "read_rules.hpp"
 
 #include <fmt/format.h>
@@ -129,12 +130,8 @@ bool Proxy::Connection::read(Request& request, const Url& url, Upstream::Forward
         return refuse(403, describe_refusal(verdict));
     }
     const auto* repository = repository_at(url);
-    if (repository != nullptr && repository->api_reads) {
-        // Another type would be a pull request's patch, and a log lies wherever the forge sends its reader.
-        request.drop_headers({"accept"});
-        if (!contains(plain.path, "?"))
-            take_redirect(plain, how);
-    }
+    if (repository != nullptr && repository->api_reads)
+        return read_forge(request, plain, repository->credential, how.reach);
     const auto credential = repository != nullptr ? repository->credential : fixed(login_for(plain, page));
     room_for_list_.reset();
     if (is_lfs_batch(request, url))
@@ -181,6 +178,41 @@ bool Proxy::Connection::read_lfs_batch(Request& request, const Url& url, const C
     return client_.send(
         fmt::format("HTTP/1.1 {} LFS\r\nContent-Type: application/vnd.git-lfs+json\r\nContent-Length: {}\r\n\r\n{}",
                     outcome.status, body.size(), body));
+}
+
+/// A log lies wherever the forge sends its reader. We go there ourselves, so that the agent never has that address.
+bool Proxy::Connection::read_forge(Request& request, Url url, Credential credential, Upstream::Reach reach)
+{
+    constexpr std::uint64_t largest = std::uint64_t{32} << 20U;
+    // Another type would be a pull request's patch, and a range could cut a secret in two.
+    request.drop_headers({"accept", "range", "if-range"});
+    const auto asked = lowercase(from_percent_encoding(url.path));
+    for (int redirects = 0; redirects < 5; ++redirects) {
+        std::optional<GivenAddress> onward;
+        const auto note = [&](const Url& target, Upstream::Reach how_far) { onward = {target, {}, how_far}; };
+        const auto outcome = forward_with(credential, request, url.text(),
+                                          {.reach = reach, .hold = Upstream::Hold::all, .on_redirect = note});
+        if (!conclude({url.host, url.port}, outcome))
+            return false;
+        if (!onward && outcome.body.size() > largest)
+            return refuse(502, "git-sandbox searches a forge's answers for secrets, up to " + format_size(largest));
+        if (!onward) {
+            const std::scoped_lock lock(proxy_.masking_);
+            const auto body = with_texts_edited(outcome.body.text(0, largest), proxy_.options_.credentials.mask);
+            return client_.send(request.method == "HEAD"
+                                    ? outcome.head + "\r\n"
+                                    : fmt::format("{}Content-Length: {}\r\n\r\n{}", outcome.head, body.size(), body));
+        }
+        const auto place = destination_of(onward->url).value_or(Destination{"invalid", 443});
+        if (decide(place) == Policy::Decision::denied || !onward->url.scheme.starts_with("http") ||
+            contains(asked, place.host))
+            return refuse_unlisted(place, Purpose::download);
+        url = {onward->url.scheme, place.host, place.port, onward->url.path};
+        reach = decide(place) == Policy::Decision::unlisted ? onward->reach : reach_for(decide(place));
+        credential = fixed("");
+        request.headers = {{"User-Agent", "git-sandbox"}};
+    }
+    return refuse(502, "git-sandbox follows five redirects at most");
 }
 
 bool Proxy::Connection::read_given(Request& request, const GivenAddress& given)

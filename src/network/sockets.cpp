@@ -143,6 +143,28 @@ std::string receive_some(int socket, int timeout_ms)
     return {block.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
 }
 
+void read_lines(int fd, std::size_t longest, const std::atomic<bool>& stopping,
+                const std::function<bool(std::string_view)>& take)
+{
+    std::string line;
+    while (true) {
+        if (!wait_to_read(fd, 50)) {
+            if (stopping)
+                return;
+            continue;
+        }
+        const auto block = receive_some(fd, 0);
+        if (block.empty())
+            return void(line.empty() || take(line));
+        for (std::string_view rest = block; !rest.empty(); rest = cut(rest, "\n").second) {
+            if (line.size() <= longest)
+                line += cut(rest, "\n").first;
+            if (contains(rest, "\n") && !take(std::exchange(line, {}) + "\n"))
+                return;
+        }
+    }
+}
+
 std::pair<std::string, std::string> numeric_form(const sockaddr* address, socklen_t size)
 {
     std::array<char, NI_MAXHOST> host{};

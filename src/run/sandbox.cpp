@@ -102,6 +102,9 @@ Launch Sandbox::make_launch()
     }
     auto launch = agent_launch(own_.repository, own_.inputs, prepared, request, own_.start.checked, borrowed,
                                run.folder(), std::to_string(run.record.id), log_, user);
+    if (request.is_from_launcher && ::isatty(STDIN_FILENO) == 0 &&
+        own_.inputs.settings.secrets.mode != SecretsMode::warn)
+        launch.streams.input = input_.emplace(whole_text_mask()).fd();
     launch.pinned = [this] {
         std::vector<Release> pinned;
         for (const auto& part : parts_)
@@ -138,15 +141,19 @@ void Sandbox::fill_copies()
     }
 }
 
+MaskedInput::Mask Sandbox::whole_text_mask() const
+{
+    return
+        [mask = text_mask(own_.inputs, own_.start.checked)](std::string_view text) { return mask(text, SIZE_MAX / 2); };
+}
+
 std::shared_ptr<void> Sandbox::serve_editor()
 {
     const auto& prepared = context_.prepared;
     AcpFilter::Rules rules{prepared.agent->name};
     for (const auto& part : parts_)
         rules.roots.push_back(part.repository.root());
-    rules.mask = [mask = text_mask(own_.inputs, own_.start.checked)](std::string_view text) {
-        return mask(text, SIZE_MAX / 2);
-    };
+    rules.mask = whole_text_mask();
     rules.bring_server = [this, &prepared](const std::string& name, const Json& table) {
         const SetupCopier copier(prepared.setup, own_.inputs.scanner(), launch_, context_.user);
         return prepared.policy.names_all_servers(*prepared.agent)

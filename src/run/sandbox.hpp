@@ -2,6 +2,7 @@
 
 #include "git_sandbox/run/step_watch.hpp"
 #include "launch/mounted_folders.hpp"
+#include "masked_input.hpp"
 #include "other_repositories.hpp"
 #include "start.hpp"
 #include "unstarted.hpp"
@@ -58,6 +59,7 @@ public:
 private:
     Launch make_launch();
     std::vector<AgentWorktree> prepare(Part& part);
+    MaskedInput::Mask whole_text_mask() const;
     std::shared_ptr<void> serve_editor();
 
     Context context_;
@@ -65,6 +67,7 @@ private:
     Part& own_ = parts_.front();
     MountedFolders mounted_;
     std::shared_ptr<ConversationLog> log_;
+    std::optional<MaskedInput> input_;
     Launch launch_;
     StepWatch steps_;
     Session session_;

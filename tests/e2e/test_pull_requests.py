@@ -3,7 +3,7 @@
 import pytest
 from forge import FORGE_TOKEN, Forge
 from mock_model import MockModel
-from samples import token
+from samples import noise, token
 from servers import Server, tunnel_to
 from setups import STATE
 from terminal import Terminal
@@ -64,6 +64,16 @@ def test_the_agent_is_told_how_and_follows_a_log_to_its_store_with_no_token(repo
         repo.sandbox("claude", "-p", "go", env=key_for("claude", model))
     assert repo.read("log") == "the log" and "diff" not in repo.read("pull") and f"curl -sSL {GITHUB}/PATH" in model.requests[-1].body.decode()
     assert [request.headers["Authorization"] for request in forge.requests if request.path.startswith("/logs")] == [None]
+
+
+def test_a_secret_in_an_issue_or_a_log_is_masked_however_it_is_asked_for(repo, forge):
+    password = noise(24, 4)
+    repo.write(".env", f"DB_PASSWORD={password}\n")
+    forge.log = f"login with {password}\n{token()}\n"
+    script = f"curl -si -r 0-20 {GITHUB}/actions/jobs/5/logs; curl -si '{GITHUB}/actions/jobs/5/logs?page=1'; curl -s {GITHUB}/issues/1"
+    seen = repo.run(script, "--allow-read", "files.example.test").stdout
+    assert seen.count("login with masked") == 3 and password not in seen and token() not in seen and "signature" not in seen
+    assert not any("Range" in request.headers for request in forge.requests)
 
 
 def test_at_a_host_that_is_open_only_those_reads_get_the_token(repo, forge):

@@ -14,11 +14,12 @@ class Forge(Server):
     def __init__(self, certificate):
         super().__init__(certificate=certificate)
         self.opened = []
+        self.log = "the log"
 
     def answer(self, request):
         path = request.path.split("?")[0]
         if path == "/logs/5":
-            request.reply("the log", content_type="text/plain")
+            request.reply(self.log, content_type="text/plain")
         elif FORGE_TOKEN not in request.headers.get("Authorization", "") + request.headers.get("Private-Token", ""):
             request.reply({"message": "Not Found"}, 404)
         elif path == "/graphql" and self.opened and b"createPullRequest" in request.body:
@@ -47,7 +48,7 @@ class Forge(Server):
                 }
             )
         else:
-            request.reply({"title": "read with the token", "as": request.headers.get("Accept")})
+            request.reply({"title": "read with the token", "body": self.log, "as": request.headers.get("Accept")})
 
     def query(self, query, variables=None):
         if "createPullRequest" in query:

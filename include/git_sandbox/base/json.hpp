@@ -23,6 +23,9 @@ std::string text_of(const Json& object, std::string_view key);
 /// A string as a list of one, or the strings in a list.
 Strings strings_of(const Json& value);
 
+/// A message with each of its strings edited, where it is JSON, and else edited as one text.
+std::string with_texts_edited(std::string_view message, const std::function<std::string(std::string_view)>& edit);
+
 /// Our own files. Unlike plain JSON they keep any bytes in a string, since file names need not be UTF-8.
 void save_json(const fs::path& path, Json value);
 /// The same as one line of text, and back. The value is discarded where the text is damaged.

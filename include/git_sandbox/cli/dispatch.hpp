@@ -4,10 +4,7 @@
 
 namespace git_sandbox {
 
-/// Runs the command line, less the program's name, and returns the exit status.
-int dispatch(const Strings& words);
-
-/// Under the name `git-sandbox-AGENT`, the program stands in for that agent's, and all words are the agent's.
-Strings words_for(const std::string& program, Strings words);
+/// Runs the command line, and returns the exit status.
+int dispatch(const std::string& program, const Strings& given);
 
 } // namespace git_sandbox

@@ -116,6 +116,8 @@ struct Credentials {
     std::shared_ptr<McpServers> mcp_servers;
     std::vector<LentSecret> lent_secrets;
     std::vector<PrivateRepository> repositories;
+    /// For what a forge's API answers, since people paste secrets into issues, and builds print them.
+    std::function<std::string(std::string_view)> mask = [](auto text) { return std::string(text); };
     /// With this, images can be pulled from read-only hosts.
     std::optional<ImageLogins> image_logins;
 };
@@ -181,6 +183,8 @@ private:
     /// Each list takes a file on the disk, and some megabytes to look through.
     std::counting_semaphore<> room_for_lists_{16};
     std::counting_semaphore<> lent_programs_{32};
+    /// An answer is masked in memory.
+    std::mutex masking_;
 };
 
 } // namespace git_sandbox

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 
 #include <atomic>
+#include <functional>
 
 namespace git_sandbox {
 
@@ -28,6 +29,11 @@ bool send_all(int socket, std::string_view bytes);
 void send_until(const std::atomic<bool>& stopping, int fd, std::string_view bytes);
 /// Waits for some bytes. Empty at the end, or after the timeout.
 std::string receive_some(int socket, int timeout_ms = -1);
+
+/// Gives each line with its line break, until the stream ends, `take` returns false, or all is read once it is to stop.
+/// A line loses what lies past about `longest` bytes.
+void read_lines(int fd, std::size_t longest, const std::atomic<bool>& stopping,
+                const std::function<bool(std::string_view)>& take);
 
 /// The address and the port.
 std::pair<std::string, std::string> numeric_form(const sockaddr* address, socklen_t size);

@@ -23,6 +23,8 @@ struct RunRequest {
     bool follows = false;
     /// Those of the command line, which hold for the other repositories too.
     std::vector<Flag> flags;
+    /// What comes on our standard input is then a tool's, and is masked.
+    bool is_from_launcher = false;
     /// With this the agent speaks through its adapter. It is called just before the agent starts, and what it returns
     /// is dropped when the agent has ended.
     std::function<std::shared_ptr<void>(const Run&, AcpFilter::Rules)> serve_editor;

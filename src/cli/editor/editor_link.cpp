@@ -19,33 +19,18 @@ std::string line_of(const Json& message)
     return message.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// Until the stream ends, or `take` says so, or all is read once it is to stop. What is no message is dropped.
+/// What is no message is dropped.
 void read_messages(int fd, std::size_t largest, const std::atomic<bool>& is_stopping,
                    const std::function<bool(Json)>& take)
 {
-    std::string line;
-    while (true) {
-        if (!wait_to_read(fd, 50)) {
-            if (is_stopping)
-                return;
-            continue;
+    read_lines(fd, largest, is_stopping, [&](std::string_view line) {
+        try {
+            return trim(line).empty() || take(parse_json(line));
+        } catch (const std::exception& failure) {
+            log_line("editor", failure.what());
+            return true;
         }
-        const auto block = receive_some(fd, 0);
-        if (block.empty())
-            return;
-        for (std::string_view rest = block; !rest.empty(); rest = cut(rest, "\n").second) {
-            if (line.size() <= largest)
-                line += cut(rest, "\n").first;
-            if (!contains(rest, "\n"))
-                break;
-            try {
-                if (const auto whole = std::exchange(line, {}); !trim(whole).empty() && !take(parse_json(whole)))
-                    return;
-            } catch (const std::exception& failure) {
-                log_line("editor", failure.what());
-            }
-        }
-    }
+    });
 }
 
 } // namespace

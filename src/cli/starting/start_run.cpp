@@ -245,7 +245,8 @@ int start_run(Invocation& call, const std::string& name, const Strings& argument
         return run_attempts(call, {{name, arguments, std::nullopt, *copies}});
     if (call.arguments.has("--detach") && !call.arguments.has("--dry-run") && call.started_pipe < 0)
         Detached::start_and_leave(call);
-    RunRequest request{.name = name, .arguments = arguments, .flags = given.flags};
+    RunRequest request{
+        .name = name, .arguments = arguments, .flags = given.flags, .is_from_launcher = call.is_launcher};
     std::optional<Editor> editor;
     if (given.has("--acp"))
         editor.emplace(call, request);

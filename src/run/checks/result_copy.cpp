@@ -120,7 +120,7 @@ ResultCopy::ResultCopy(const Repository& repository, const RunInputs& inputs, co
     }
     prepare_services(backend_, user);
     launch = project_launch(repository, backend_, borrowed,
-                            {"check", trees_.front().scratch.path() / "in", "", tools,
+                            {inputs.scanner(), "check", trees_.front().scratch.path() / "in", "", tools,
                              find_lent_secrets(repository, inputs.settings, run.setup().masked)});
     launch.pinned = [this] {
         std::vector<Release> pinned;

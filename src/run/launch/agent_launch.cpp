@@ -139,9 +139,9 @@ Launch agent_launch(const Repository& repository, const RunInputs& inputs, const
                     User& user)
 {
     const auto& [agent, login, backend, is_isolated, setup, policy, adapted] = prepared;
-    auto launch = project_launch(
-        repository, backend, borrowed,
-        {std::string(purpose), folder / "in", repository.prefix(), checked.tools, checked.masking.lent_secrets});
+    auto launch = project_launch(repository, backend, borrowed,
+                                 {inputs.scanner(), std::string(purpose), folder / "in", repository.prefix(),
+                                  checked.tools, checked.masking.lent_secrets});
     launch.streams = request.streams;
     launch.user = &user;
     // The volumes are filled by then. But Podman 4.3 can deadlock where two containers are made with the same ones.

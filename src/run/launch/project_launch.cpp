@@ -115,6 +115,8 @@ Launch project_launch(const Repository& repository, const Backend& backend, cons
     for (const auto& lent_secret : launch.credentials.lent_secrets = options.lent_secrets)
         spec.secret_environment[lent_secret.name] = lent_secret.placeholder;
     lend_repositories(repository, settings, borrowed.has_hidden_secrets ? Remotes::closed : Remotes::lent, launch);
+    if (settings.secrets.mode != SecretsMode::warn)
+        launch.credentials.mask = std::bind_front(&Scanner::masked, &options.scanner);
     const auto registries = backend.registries();
     spec.environment.insert(registries.variables.begin(), registries.variables.end());
     for (const auto& [path, text] : registries.files)

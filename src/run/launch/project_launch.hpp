@@ -1,11 +1,13 @@
 #pragma once
 
 #include "git_sandbox/runtime/tool_store.hpp"
+#include "git_sandbox/secrets/scanner.hpp"
 #include "git_sandbox/tree/repository.hpp"
 
 namespace git_sandbox {
 
 struct ProjectLaunch {
+    const Scanner& scanner;
     std::string purpose;
     fs::path inbox;
     /// Within the tree.
