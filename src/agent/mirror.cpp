@@ -1,6 +1,5 @@
 #include "git_sandbox/agent/mirror.hpp"
 
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/file_lock.hpp"

@@ -4,7 +4,6 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/base/url.hpp"
 #include "package_checks.hpp"
 #include "upgrades.hpp"

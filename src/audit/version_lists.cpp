@@ -1,7 +1,6 @@
 #include "version_lists.hpp"
 
 #include "git_sandbox/audit/versions.hpp"
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/json.hpp"
 #include "git_sandbox/base/pattern.hpp"

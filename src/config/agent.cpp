@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/error.hpp"
-#include "git_sandbox/base/pattern.hpp"
 
 namespace git_sandbox {
 

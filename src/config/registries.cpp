@@ -1,6 +1,5 @@
 #include "git_sandbox/config/registries.hpp"
 
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/documents.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/environment.hpp"

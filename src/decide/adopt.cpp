@@ -5,8 +5,6 @@
 #include "git_sandbox/git/object_database.hpp"
 #include "git_sandbox/git/text_diff.hpp"
 
-#include <fmt/format.h>
-
 namespace git_sandbox {
 
 namespace {

@@ -4,7 +4,6 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/review/review.hpp"
-#include "git_sandbox/tree/combine.hpp"
 #include "git_sandbox/tree/commit_tree.hpp"
 
 namespace git_sandbox {

@@ -4,7 +4,6 @@
 #include "git_sandbox/decide/rewind.hpp"
 #include "git_sandbox/git/state_change.hpp"
 #include "git_sandbox/git/take_back.hpp"
-#include "git_sandbox/review/review.hpp"
 #include "git_sandbox/tree/combine.hpp"
 #include "held.hpp"
 

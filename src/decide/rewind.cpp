@@ -2,8 +2,6 @@
 
 #include "git_sandbox/decide/revert.hpp"
 #include "git_sandbox/journal/timeline.hpp"
-#include "git_sandbox/review/review.hpp"
-#include "git_sandbox/tree/edit.hpp"
 #include "held.hpp"
 
 namespace git_sandbox {

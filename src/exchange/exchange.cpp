@@ -3,7 +3,6 @@
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/system.hpp"
 #include "git_sandbox/exchange/as_shown.hpp"
-#include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/journal/snapshot.hpp"
 #include "git_sandbox/journal/transaction.hpp"

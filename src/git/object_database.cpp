@@ -3,8 +3,6 @@
 #include "git_sandbox/base/handle.hpp"
 #include "libgit2.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
 #include <mutex>

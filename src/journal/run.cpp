@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/journal/ledger.hpp"
-#include "git_sandbox/journal/timeline.hpp"
 #include "git_sandbox/tree/combine.hpp"
 
 namespace git_sandbox {

@@ -1,6 +1,5 @@
 #include "git_sandbox/project/version_range.hpp"
 
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/pattern.hpp"
 
 #include <map>

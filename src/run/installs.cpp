@@ -1,6 +1,5 @@
 #include "git_sandbox/run/installs.hpp"
 
-#include "git_sandbox/exchange/copies.hpp"
 #include "git_sandbox/project/toolchain.hpp"
 
 namespace git_sandbox {

@@ -5,7 +5,6 @@
 #include "git_sandbox/review/audit_trees.hpp"
 #include "git_sandbox/review/gate.hpp"
 #include "git_sandbox/run/finish.hpp"
-#include "git_sandbox/run/installs.hpp"
 #include "git_sandbox/run/reopen_copy.hpp"
 #include "git_sandbox/run/tree_checks.hpp"
 #include "git_sandbox/tree/store_contents.hpp"

@@ -1,6 +1,5 @@
 #include "git_sandbox/run/step_watch.hpp"
 
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/paths.hpp"
 

@@ -3,9 +3,7 @@
 #include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/files.hpp"
-#include "git_sandbox/base/log.hpp"
 #include "git_sandbox/base/temp_folder.hpp"
-#include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/tree/merge.hpp"
 
 namespace git_sandbox {

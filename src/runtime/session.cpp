@@ -9,7 +9,6 @@
 #include "git_sandbox/network/sockets.hpp"
 #include "git_sandbox/runtime/copy_link.hpp"
 #include "git_sandbox/runtime/inner_engine.hpp"
-#include "git_sandbox/runtime/send_mounts.hpp"
 #include "git_sandbox/runtime/terminal_relay.hpp"
 #include "init_link.hpp"
 #include "limit_checks.hpp"

@@ -1,6 +1,5 @@
 #include "git_sandbox/runtime/stop_conditions.hpp"
 
-#include "git_sandbox/base/files.hpp"
 #include "git_sandbox/base/units.hpp"
 
 namespace git_sandbox {

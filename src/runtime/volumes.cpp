@@ -1,7 +1,6 @@
 #include "git_sandbox/runtime/volumes.hpp"
 
 #include "git_sandbox/base/digest.hpp"
-#include "git_sandbox/base/error.hpp"
 
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 
 #include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/json.hpp"
-#include "git_sandbox/base/temp_folder.hpp"
 #include "git_sandbox/git/object_batch.hpp"
 #include "git_sandbox/secrets/mask.hpp"
 

@@ -1,7 +1,6 @@
 #include "git_sandbox/secrets/known_values.hpp"
 
 #include "git_sandbox/base/digest.hpp"
-#include "git_sandbox/base/encoding.hpp"
 #include "plausibility.hpp"
 
 #include <fmt/format.h>

@@ -19,8 +19,6 @@ public:
 
     void add_repository(const std::string& prefix, const Git& git) { gits_.emplace(prefix, git); }
 
-    bool knows(const std::string& prefix) const { return gits_.contains(prefix); }
-
     /// One answer a path. A folder's path ends with a slash.
     std::vector<bool> ignored(const Strings& paths) const;
     /// The same under the `.gitignore` files of an earlier snapshot.

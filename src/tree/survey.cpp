@@ -57,9 +57,6 @@ public:
     {
         result_ = std::move(listing);
         refuse_pipes_that_git_reads();
-        for (const auto& state : result_.repositories)
-            if (const auto git = rules_.knows(state.prefix) ? std::nullopt : repository_.git_at(state.prefix))
-                rules_.add_repository(state.prefix, *git);
         mark_tracked();
         // These two write to different members of an entry, and the second mostly waits for git.
         auto reused = std::async(std::launch::async, [&] {
@@ -299,11 +296,6 @@ View list_files(const Repository& repository, const SurveyOptions& options)
 {
     std::optional<View> cache;
     return Surveyor(repository, options).list(cache);
-}
-
-View classify(const Repository& repository, const SurveyOptions& options, View listing)
-{
-    return Surveyor(repository, options).classify(std::move(listing), options.base);
 }
 
 void reuse_unchanged(View& surveyed, const View& cache)

@@ -1,8 +1,5 @@
 #include "git_sandbox/tree/write_entry.hpp"
 
-#include "git_sandbox/base/parallel.hpp"
-#include "git_sandbox/tree/mover.hpp"
-
 #include <fcntl.h>
 
 #include <thread>

@@ -22,10 +22,9 @@ struct SurveyOptions {
 /// cache. store_contents makes a snapshot of the result.
 View survey(const Repository& repository, const SurveyOptions& options);
 
-/// The same in two halves, for a tree that an agent has had. With a base, the first runs no git on the tree, so that
-/// what would mislead or hang git can be dealt with before the second.
+/// Only the listing, for a tree that an agent has had. With a base it runs no git on the tree, so that what would
+/// mislead or hang git can be dealt with first.
 View list_files(const Repository& repository, const SurveyOptions& options);
-View classify(const Repository& repository, const SurveyOptions& options, View listing);
 
 /// Copies ids and scan results, from any earlier snapshot of the same tree, to the files that are provably unchanged.
 void reuse_unchanged(View& surveyed, const View& cache);

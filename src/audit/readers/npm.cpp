@@ -1,4 +1,3 @@
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/documents.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/error.hpp"

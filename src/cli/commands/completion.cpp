@@ -1,5 +1,4 @@
 #include "commands.hpp"
-#include "git_sandbox/base/collections.hpp"
 #include "git_sandbox/base/pattern.hpp"
 #include "git_sandbox/config/embedded.hpp"
 

@@ -3,8 +3,6 @@
 #include "deciding/host_install.hpp"
 #include "git_sandbox/run/reopen_copy.hpp"
 
-#include <fmt/format.h>
-
 namespace git_sandbox {
 
 CommandSpec keep_command()

@@ -1,6 +1,5 @@
 #include "editor_link.hpp"
 
-#include "git_sandbox/base/error.hpp"
 #include "git_sandbox/base/log.hpp"
 #include "git_sandbox/network/sockets.hpp"
 

@@ -1,6 +1,5 @@
 #include "diffstat.hpp"
 
-#include "git_sandbox/base/paths.hpp"
 #include "git_sandbox/review/folded_files.hpp"
 
 #include <span>

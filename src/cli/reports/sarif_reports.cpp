@@ -3,8 +3,6 @@
 #include "review_text.hpp"
 #include "sentences.hpp"
 
-#include <fmt/format.h>
-
 namespace git_sandbox {
 
 namespace {

@@ -1,6 +1,5 @@
 #include "result_copy.hpp"
 
-#include "git_sandbox/base/digest.hpp"
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/exchange/as_shown.hpp"
 #include "git_sandbox/exchange/open_copy.hpp"

@@ -1,6 +1,5 @@
 #include "git_sandbox/run/test_result.hpp"
 
-#include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/review/review.hpp"
 #include "git_sandbox/review/worktrees.hpp"
 #include "launch/agent_worktrees.hpp"

@@ -1,7 +1,6 @@
 #include "git_dirs.hpp"
 
 #include "git_sandbox/base/digest.hpp"
-#include "git_sandbox/git/hooks.hpp"
 #include "git_sandbox/git/private_git_dir.hpp"
 #include "git_sandbox/run/commit_hooks.hpp"
 

@@ -4,7 +4,6 @@
 #include "git_sandbox/base/encoding.hpp"
 #include "git_sandbox/base/environment.hpp"
 #include "git_sandbox/base/pattern.hpp"
-#include "git_sandbox/config/embedded.hpp"
 #include "git_sandbox/runtime/host_paths.hpp"
 #include "git_sandbox/runtime/volumes.hpp"
 #include "git_sandbox/tree/identity.hpp"
