@@ -204,11 +204,13 @@ bool Proxy::Connection::read_forge(Request& request, Url url, Credential credent
                                     : fmt::format("{}Content-Length: {}\r\n\r\n{}", outcome.head, body.size(), body));
         }
         const auto place = destination_of(onward->url).value_or(Destination{"invalid", 443});
-        if (decide(place) == Policy::Decision::denied || !onward->url.scheme.starts_with("http") ||
-            contains(asked, place.host))
+        const auto decision = decide(place);
+        const bool may_be_the_agents = contains(asked, "?") || contains(asked, place.host);
+        if (decision == Policy::Decision::denied || !onward->url.scheme.starts_with("http") ||
+            (decision == Policy::Decision::unlisted && may_be_the_agents))
             return refuse_unlisted(place, Purpose::download);
         url = {onward->url.scheme, place.host, place.port, onward->url.path};
-        reach = decide(place) == Policy::Decision::unlisted ? onward->reach : reach_for(decide(place));
+        reach = decision == Policy::Decision::unlisted ? onward->reach : reach_for(decision);
         credential = fixed("");
         request.headers = {{"User-Agent", "git-sandbox"}};
     }

@@ -74,6 +74,7 @@ def test_a_secret_in_an_issue_or_a_log_is_masked_however_it_is_asked_for(repo, f
     seen = repo.run(script, "--allow-read", "files.example.test").stdout
     assert seen.count("login with masked") == 3 and password not in seen and token() not in seen and "signature" not in seen
     assert not any("Range" in request.headers for request in forge.requests)
+    assert "blocked files.example.test" in repo.run(f"curl -s '{GITHUB}/actions/jobs/5/logs?search=carried'").stdout
 
 
 def test_at_a_host_that_is_open_only_those_reads_get_the_token(repo, forge):
