@@ -21,6 +21,12 @@ void accept_all(Scanner& scanner, const ScanResult& result)
         scanner.accept(finding.content_key());
 }
 
+/// A run masks a file of any size, so one of any size can be accepted by name.
+std::uint64_t largest_file_for(const Settings& settings, const ScanRequest& request)
+{
+    return request.accept && !request.paths.empty() ? UINT64_MAX : settings.secrets.max_file_size;
+}
+
 void require_exists(const std::string& typed)
 {
     if (!fs::exists(fs::symlink_status(typed)))
@@ -68,7 +74,7 @@ ScanResult scan_plain_path(const Settings& settings, const ScanRequest& request,
     const bool is_folder = fs::is_directory(target);
     const auto root = is_folder ? target : target.parent_path();
     Scanner scanner(TeamConfig::read([&](const std::string& path) { return read_file(root / path); }),
-                    Scanner::Trust::given, state_folder() / "accepted-secrets", settings.secrets.max_file_size);
+                    Scanner::Trust::given, state_folder() / "accepted-secrets", largest_file_for(settings, request));
 
     fs::create_directories(cache_folder() / "scans");
     View listing{.clock_ns = file_clock_ns(cache_folder())};
@@ -107,11 +113,14 @@ ScanResult scan_work_tree(const Repository& repository, Journal& journal, const 
     }
 
     const auto scanner = inputs.scanner_for_reports();
+    scanner->max_file_size = largest_file_for(inputs.settings, request);
     const bool has_newer_index = identity_of(repository.git().index_file).ctime_ns >= identity_of(cache_file).ctime_ns;
     auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths, cache_file,
                                has_newer_index);
+    auto settings = inputs.settings;
+    settings.secrets.max_file_size = scanner->max_file_size;
     for (const auto& path : skipped_by_name)
-        append(result.findings, scan_plain_path(inputs.settings, {}, fs::proximate(path)).findings);
+        append(result.findings, scan_plain_path(settings, {}, fs::proximate(path)).findings);
     if (!request.accept) {
         return result;
     }

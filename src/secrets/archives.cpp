@@ -132,6 +132,8 @@ struct Unpacker {
         const auto packed = [&] { return first.empty() ? next() : std::exchange(first, {}); };
         // One stream has its file's name, less the ending.
         const auto visit = [&](std::string_view member, const NextBlock& inner) {
+            // Each finding has a copy of the path, and a tar can give one of a megabyte.
+            member.remove_prefix(member.size() - std::min<std::size_t>(member.size(), 256));
             read(member.empty() ? fs::path(path).replace_extension().string() : join_path(path, member), inner,
                  depth + 1);
         };

@@ -16,7 +16,7 @@ std::string name_of_store(const Git& git, const Scanner& scanner, bool scans)
     // A shallow clone can gain history beneath the commits that were read.
     return short_hash(fmt::format("{} {} {}",
                                   scans ? scanner.key() + join(scanner.known_values()->marks(), " ") : "unscanned",
-                                  scanner.max_file_size(), read_file(git.common_dir / "shallow").value_or("")));
+                                  scanner.max_file_size, read_file(git.common_dir / "shallow").value_or("")));
 }
 
 /// A file for each work tree names the stores that it uses.
@@ -173,7 +173,7 @@ private:
     std::optional<HiddenBlob> judge(const Blob& blob) const
     {
         HiddenBlob hidden{blob.id.hex(), blob.commit ? blob.commit.hex() : "", blob.path};
-        if (store_.users_objects.size_of(blob.id) > store_.scanner.max_file_size())
+        if (store_.users_objects.size_of(blob.id) > store_.scanner.max_file_size)
             return hidden;
         for (const auto& finding : store_.scanner.scan_addition(
                  blob, store_.users_objects.read(blob.id), [] { return ""; }, Scanner::Purpose::history))

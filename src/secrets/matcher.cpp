@@ -292,7 +292,7 @@ void Matcher::add_unpacked(std::vector<Secret>& findings, const std::string& pat
     if (!is_read)
         unpacked[""] = {.rule = "unread-archive",
                         .description = "an archive that cannot be searched to its end",
-                        .secret = sha256_hex(path + std::to_string(size)),
+                        .secret = sha256_hex(fmt::format("{} {}", file_name(path), size)),
                         .is_guess = true,
                         .is_whole_file = true};
     std::erase_if(findings, [&](const Secret& finding) { return unpacked.contains(finding.secret); });

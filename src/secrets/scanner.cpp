@@ -8,8 +8,8 @@
 
 namespace git_sandbox {
 
-Scanner::Scanner(TeamConfig team, Trust trust, fs::path accepted_file, std::uint64_t max_file_size)
-    : team_(std::move(team)), trust_(trust), accepted_file_(std::move(accepted_file)), max_file_size_(max_file_size)
+Scanner::Scanner(TeamConfig team, Trust trust, fs::path accepted_file, std::uint64_t largest_file)
+    : max_file_size(largest_file), team_(std::move(team)), trust_(trust), accepted_file_(std::move(accepted_file))
 {
     const auto text = read_file(accepted_file_).value_or("");
     for (const auto line : lines(text))
@@ -148,9 +148,9 @@ ScanResult Scanner::scan_blobs(const Git& git, const std::vector<Blob>& blobs, P
     std::vector<ScanResult> parts(distinct.size());
     parallel_for(distinct.size(), [&](std::size_t i) {
         const auto& blob = *distinct[i];
-        if (objects.size_of(blob.id) > max_file_size_)
+        if (objects.size_of(blob.id) > max_file_size)
             return parts[i].skipped.push_back(
-                fmt::format("{} (larger than {})", blob.path, format_size(max_file_size_)));
+                fmt::format("{} (larger than {})", blob.path, format_size(max_file_size)));
         parts[i].findings = scan_addition(
             blob, read(blob.id),
             [&] { return blob.previous && blob.previous_mode != gitlink_mode ? read(blob.previous) : ""; }, purpose);

@@ -64,7 +64,7 @@ private:
             const auto* staged = index.find(entry.path);
             return staged != nullptr && staged->describes(entry.identity);
         };
-        const auto most = scanner_.max_file_size_;
+        const auto most = scanner_.max_file_size;
         for (auto& entry : listing.entries) {
             if (entry.has(Entry::scanned_clean) || entry.status == Entry::Status::rebuildable ||
                 !is_within_any(entry.path, paths))

@@ -142,6 +142,20 @@ def test_no_archive_gives_a_secret_away_in_the_tree_or_in_history(repo):
     assert old in repo.run("tar -xzOf backup.tgz").stdout
 
 
+def test_an_archive_that_is_not_read_can_be_accepted_wherever_it_lies_and_however_large(repo):
+    paths = ["data.7z", "../data/set/more.7z", "node_modules/lib/tool.7z"]
+    repo.commit({".gitignore": ".env\nnode_modules\n"}).write(".env", ENV)
+    repo.configure({"run.mounts": f'["{repo.top}/data"]', "secrets.max_file_size": '"1k"'})
+    for path in paths:
+        repo.write(path, b"7z\xbc\xaf\x27\x1c" + bytes(2000))
+    sizes = f"stat -c %s {' '.join(paths)}"
+    assert repo.run(sizes).stdout.split() == ["21"] * 3
+    for path in paths:
+        repo.sandbox("scan", "--accept", path)
+    repo.sandbox("volumes", "reset", "--dependencies", "--yes")
+    assert repo.run(sizes).stdout.split() == ["2006"] * 3
+
+
 def test_a_pipe_that_appears_during_a_run_holds_edits_back_until_it_is_served(repo):
     value = noise(24, 4)
     process = repo.commit({".gitignore": ".env\n"}).start("true", then="until [ -e notes ]; do sleep 0.1; done; cat notes")

@@ -138,6 +138,16 @@ TEST_CASE("a tracked archive stops the run for a token or for a password of .env
     CHECK(contains(refusal_of([&] { const LiveRun run(repo); }), "1 secret in old.zip, which git tracks"));
 }
 
+TEST_CASE("a long name in an archive is cut to its end, by which the rules still know the file")
+{
+    TestRepo repo;
+    repo.sh("echo DB_PASSWORD=swordfish > .env; tar -czf long.tgz --transform \"s,^,$(printf %060000d 0)/,\" .env");
+    const auto findings =
+        RunInputs::from_tree(repo.repository, {}).scanner().scan_bytes("long.tgz", repo.read("long.tgz"));
+    REQUIRE(findings.size() == 1);
+    CHECK(findings.front().member == std::string(251, '0') + "/.env");
+}
+
 TEST_CASE("a large file that was searched once is searched again when it changes")
 {
     TestRepo repo;

@@ -38,7 +38,7 @@ public:
 
     enum class Trust : unsigned char { withheld, given };
 
-    Scanner(TeamConfig team, Trust trust, fs::path accepted_file, std::uint64_t max_file_size);
+    Scanner(TeamConfig team, Trust trust, fs::path accepted_file, std::uint64_t largest_file);
 
     /// Scans the files below the paths that are not known to be clean, and marks each in the listing. What it finds in
     /// files that git does not track is known from then on, and is searched for by every scan, this one too.
@@ -79,12 +79,12 @@ public:
     /// Changes whenever a scan of the same content could give another result, but for what is accepted.
     std::string key() const { return team_.rules_key() + (has_untrusted_files() ? " untrusted" : ""); }
 
-    std::uint64_t max_file_size() const { return max_file_size_; }
-
     void accept(const std::string& content_key);
 
     /// Off where nothing is hidden anyway.
     bool reads_pipes = true;
+    /// No limit holds for masking.
+    std::uint64_t max_file_size;
 
 private:
     class TreeScan;
@@ -97,7 +97,6 @@ private:
     Trust trust_;
     fs::path accepted_file_;
     std::set<std::string> accepted_;
-    std::uint64_t max_file_size_;
     mutable std::once_flag compiled_;
     mutable std::list<Matcher> matchers_;
 

@@ -20,9 +20,14 @@ ScanResult find_secrets(Invocation& call, const ScanRequest& request)
     const auto is_in_tree = [&](const std::string& path) {
         return relative_within(fs::weakly_canonical(fs::absolute(path)), call.repository().root()).has_value();
     };
-    return call.is_in_repository() && std::ranges::all_of(request.paths, is_in_tree)
-               ? scan_work_tree(call.repository(), call.journal(), call.inputs(), request)
-               : scan_plain(call.settings_without_repository(), request);
+    if (call.is_in_repository() && std::ranges::all_of(request.paths, is_in_tree))
+        return scan_work_tree(call.repository(), call.journal(), call.inputs(), request);
+    auto result = scan_plain(call.settings_without_repository(), request);
+    // The repository's runs may mount that folder.
+    if (request.accept && call.is_in_repository())
+        for (const auto& finding : result.findings)
+            call.inputs().scanner().accept(finding.content_key());
+    return result;
 }
 
 int scan(Invocation& call)
