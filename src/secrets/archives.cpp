@@ -123,7 +123,9 @@ struct Unpacker {
                 throw Unread();
             if (!told_path)
                 told_path = is_archive(path, block) ? "" : path;
-            piece.erase(0, piece.size() - std::min(piece.size(), overlap));
+            // Each piece has the file's first two bytes, which tell UTF-16.
+            if (piece.size() > overlap + 2)
+                piece.erase(2, piece.size() - overlap - 2);
             if (!block.empty() && depth > 0)
                 take(*told_path, piece += block);
             return block;

@@ -108,13 +108,16 @@ TEST_CASE("a secret that is only in an archive is hidden, there and in the build
     write_file(repo.root() / "old/.env", "DB_PASSWORD=" + value + "\n");
     write_file(repo.root() / "dist/app.js", "connect('" + value + "')");
     write_file(repo.root() / "dump.sql", std::string(300'000, '-') + "\ninsert " + token);
+    write_file(repo.root() / "wide.sql",
+               "\xff\xfe" +
+                   convert_encoding(std::string(300'000, '\n') + "insert glpat-7vRt4YbN" + value, "UTF-8", "UTF-16LE"));
     write_file(repo.root() / "node_modules/lib/README", "for example glpat-x9Kq2LmZ" + std::string("7vRt4YbN8cWd"));
     repo.sh(
         zip +
-        R"(zip backup.zip old/.env; tar -czf nested.tgz backup.zip; gzip dump.sql; zip package.zip node_modules/lib/README
+        R"(zip backup.zip old/.env; tar -czf nested.tgz backup.zip; gzip dump.sql wide.sql; zip package.zip node_modules/lib/README
                      echo '{}' | gzip > terraform.tfstate.gz; rm -r old node_modules)");
     const LiveRun run(repo);
-    for (const auto* path : {"backup.zip", "nested.tgz", "dump.sql.gz", "terraform.tfstate.gz"})
+    for (const auto* path : {"backup.zip", "nested.tgz", "dump.sql.gz", "wide.sql.gz", "terraform.tfstate.gz"})
         CHECK(path + run.sh(fmt::format("head -c 40 {}", path)) == path + std::string(mask_text));
     CHECK(run.sh("cat dist/app.js") == "connect('maskedmasked')");
     CHECK(run.sh("cksum package.zip") == repo.sh("cksum package.zip"));
