@@ -86,7 +86,9 @@ def test_a_commit_that_is_killed_at_any_moment_is_in_both_or_in_neither(repo, li
     for call in ["syncfs", "fsync"]:
         for count in range(1, 30):
             killed = repo.execute(
-                ["strace", "-o", "/dev/null", "-e", f"inject={call}:signal=KILL:when={count}", "git-sandbox", "commit", "-m", "both"], status=None
+                ["strace", "-o", "/dev/null", "-e", f"inject={call}:signal=KILL:when={count}", "git-sandbox", "commit", "-m", "both"],
+                status=None,
+                env={"LSAN_OPTIONS": "detect_leaks=0"},
             )
             states = [repo.json("show", 1)["state"], lib.json("show", 1)["state"], *(one.host("git log -1 --format=%s").strip() for one in (repo, lib))]
             assert states in (["kept", "kept", "start", "start"], ["committed", "committed", "both", "both"])
