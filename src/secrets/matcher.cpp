@@ -10,6 +10,8 @@
 #include "plausibility.hpp"
 #include "windows.hpp"
 
+#include <fmt/format.h>
+
 namespace git_sandbox {
 
 namespace {
