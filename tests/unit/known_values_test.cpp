@@ -167,6 +167,9 @@ TEST_CASE("a large file that was searched once is searched again when it changes
     REQUIRE(scan().empty());
     repo.sh("printf glpat-x9Kq2LmZ%s 7vRt4YbN8cWd | dd of=log conv=notrunc 2> /dev/null");
     CHECK(scan().size() == 1);
+    // Only a file of that age is looked up among those remembered.
+    repo.sh("sleep 3.1");
+    CHECK(scan().size() == 1);
 }
 
 TEST_CASE("while a .env that is a pipe gives no values, no edit goes in")
