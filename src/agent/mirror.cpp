@@ -126,7 +126,7 @@ private:
         for (const auto& secret : secrets_)
             if (contains(text, secret))
                 text = replace_all(text, secret, mask_text);
-        return make_mask(text, mirror_.scanner.scan_bytes("conversation", text));
+        return mirror_.scanner.masked(text);
     }
 
     void mask(const std::string& key, Json& value) const

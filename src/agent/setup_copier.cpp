@@ -50,11 +50,6 @@ std::string SetupCopier::relocated(std::string_view text) const
     return replace_all(text, from_.string() + "/", fmt::format("{}/{}/", agent_home, setup_.agent.config_folder));
 }
 
-std::string SetupCopier::masked(const std::string& text) const
-{
-    return make_mask(text, scanner_.scan_bytes("settings", text));
-}
-
 /// These values are where people keep their keys, so more is masked than a scan could be sure of.
 std::string SetupCopier::masked_value(const std::string& name, const std::string& value) const
 {
@@ -67,7 +62,7 @@ std::string SetupCopier::masked_value(const std::string& name, const std::string
                                   return word[0].find_first_of("0123456789") != std::string_view::npos;
                               });
     const bool is_secret = secret_name.found_in(name) || looks_random;
-    return is_secret && !value.empty() && !reference.found_in(value) ? std::string(mask_text) : masked(value);
+    return is_secret && !value.empty() && !reference.found_in(value) ? std::string(mask_text) : scanner_.masked(value);
 }
 
 void SetupCopier::copy(const std::string& name) const
@@ -162,7 +157,7 @@ bool SetupCopier::carry_command(Json& table, const std::string& what) const
 Json SetupCopier::carry(Json value, const std::string& what) const
 {
     if (value.is_string())
-        return masked(value);
+        return scanner_.masked(value.get_ref<const std::string&>());
     if (value.is_object() && member(value, "command").is_string() && !carry_command(value, what))
         return {};
     // A marketplace of plugins that is a folder on the host.

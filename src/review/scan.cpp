@@ -68,13 +68,14 @@ ScanResult scan_listing(const Scanner& scanner, const fs::path& tree, View& list
     return result;
 }
 
-ScanResult scan_plain_path(const Settings& settings, const ScanRequest& request, const std::string& typed)
+ScanResult scan_plain_path(const Settings& settings, const ScanRequest& request, const std::string& typed,
+                           std::uint64_t largest_file)
 {
     const auto target = fs::canonical(typed);
     const bool is_folder = fs::is_directory(target);
     const auto root = is_folder ? target : target.parent_path();
     Scanner scanner(TeamConfig::read([&](const std::string& path) { return read_file(root / path); }),
-                    Scanner::Trust::given, state_folder() / "accepted-secrets", largest_file_for(settings, request));
+                    Scanner::Trust::given, state_folder() / "accepted-secrets", largest_file);
 
     fs::create_directories(cache_folder() / "scans");
     View listing{.clock_ns = file_clock_ns(cache_folder())};
@@ -117,10 +118,9 @@ ScanResult scan_work_tree(const Repository& repository, Journal& journal, const 
     const bool has_newer_index = identity_of(repository.git().index_file).ctime_ns >= identity_of(cache_file).ctime_ns;
     auto result = scan_listing(*scanner, repository.root(), listing, paths.empty() ? Strings{""} : paths, cache_file,
                                has_newer_index);
-    auto settings = inputs.settings;
-    settings.secrets.max_file_size = scanner->max_file_size;
     for (const auto& path : skipped_by_name)
-        append(result.findings, scan_plain_path(settings, {}, fs::proximate(path)).findings);
+        append(result.findings,
+               scan_plain_path(inputs.settings, {}, fs::proximate(path), scanner->max_file_size).findings);
     if (!request.accept) {
         return result;
     }
@@ -175,7 +175,7 @@ ScanResult scan_plain(const Settings& settings, const ScanRequest& request)
     ScanResult all;
     for (const auto& typed : request.paths.empty() ? Strings{"."} : request.paths) {
         require_exists(typed);
-        const auto result = scan_plain_path(settings, request, typed);
+        const auto result = scan_plain_path(settings, request, typed, largest_file_for(settings, request));
         append(all.findings, result.findings);
         append(all.skipped, result.skipped);
         append(all.unsupported, result.unsupported);

@@ -116,21 +116,22 @@ struct Unpacker {
     {
         constexpr std::size_t overlap = std::size_t{16} << 10U;
         std::string piece;
-        std::optional<std::string> told_path;
-        const auto next = [&] {
-            const auto block = content();
+        auto first = content();
+        const auto signature = find_signature(first);
+        const bool is_brotli = signature.empty() && path.ends_with(".br");
+        const auto told_path = signature.empty() && !is_brotli ? path : "";
+        const auto pass_on = [&](std::string_view block) {
             if (std::exchange(bytes_left, bytes_left - block.size() - 1) <= block.size() || depth > 8)
                 throw Unread();
-            if (!told_path)
-                told_path = is_archive(path, block) ? "" : path;
             // Each piece has the file's first two bytes, which tell UTF-16.
             if (piece.size() > overlap + 2)
                 piece.erase(2, piece.size() - overlap - 2);
             if (!block.empty() && depth > 0)
-                take(*told_path, piece += block);
+                take(told_path, piece += block);
             return block;
         };
-        auto first = next();
+        const auto next = [&] { return pass_on(content()); };
+        pass_on(first);
         const auto packed = [&] { return first.empty() ? next() : std::exchange(first, {}); };
         // One stream has its file's name, less the ending.
         const auto visit = [&](std::string_view member, const NextBlock& inner) {
@@ -139,11 +140,11 @@ struct Unpacker {
             read(member.empty() ? fs::path(path).replace_extension().string() : join_path(path, member), inner,
                  depth + 1);
         };
-        if (const auto found = find_signature(first); !found.empty()) {
-            first.remove_prefix(found[1].size());
-            unpack(!found[2].empty(), packed, visit);
-        } else if (path.ends_with(".br")) {
+        if (is_brotli) {
             unpack_brotli(packed, visit);
+        } else if (!signature.empty()) {
+            first.remove_prefix(signature[1].size());
+            unpack(!signature[2].empty(), packed, visit);
         }
         while (!next().empty()) {
         }

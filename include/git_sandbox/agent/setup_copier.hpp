@@ -31,7 +31,6 @@ private:
     std::string host_only(const std::string& word) const;
     void copy_script(const std::string& name) const;
     void require(const std::string& program, const std::string& what, const std::string& other_fix) const;
-    std::string masked(const std::string& text) const;
     std::string masked_value(const std::string& name, const std::string& value) const;
     std::string relocated(std::string_view text) const;
 
